@@ -29,6 +29,9 @@ type Change struct {
 	Targets []*Record `json:"-"`
 	// Unreferenced refuses the change with ErrReferenced if another record has an edge to this one.
 	Unreferenced bool `json:"-"`
+	// Observed marks a change that only notes what a read has seen. It leaves the version as it is, so
+	// that a write which was planned meanwhile still holds.
+	Observed bool `json:"-"`
 }
 
 // ClaimError refuses a change that wants a claim that another record holds.

@@ -4,11 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 
-	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 )
 
@@ -51,7 +49,7 @@ func (db *database) writeOn(ctx context.Context, w writer, name string, statemen
 	if r, ok := errors.AsType[refused](err); ok {
 		return r.error
 	}
-	return unavailable(span, err)
+	return classify(ctx, span, err)
 }
 
 // rows calls scan for each row of a query.
@@ -60,7 +58,7 @@ func (db *database) rows(ctx context.Context, name, query string, args []any, sc
 	defer span.End()
 	rows, err := db.query(ctx, query, args)
 	if err != nil {
-		return unavailable(span, err)
+		return classify(ctx, span, err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -68,7 +66,7 @@ func (db *database) rows(ctx context.Context, name, query string, args []any, sc
 			return err
 		}
 	}
-	return unavailable(span, rows.Err())
+	return classify(ctx, span, rows.Err())
 }
 
 func (db *database) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
@@ -141,14 +139,6 @@ func startSpan(ctx context.Context, name string) (context.Context, trace.Span) {
 		return ctx, trace.SpanFromContext(context.Background())
 	}
 	return tracer.Start(ctx, "store "+name, trace.WithSpanKind(trace.SpanKindClient))
-}
-
-func unavailable(span trace.Span, err error) error {
-	if err == nil {
-		return nil
-	}
-	span.SetStatus(codes.Error, "the database did not answer")
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
 func (db *database) close() error {

@@ -42,7 +42,7 @@ type Record struct {
 	Address string `json:"address,omitempty"`
 	Deposed bool   `json:"deposed,omitempty"` // it awaits deletion, and another record has its address
 	Status  Status `json:"status"`
-	Version int64  `json:"version"`        // counts every change to the row; Commit sets it
+	Version int64  `json:"version"`        // counts the changes to the row, but for those that are Observed; Commit sets it
 	Lock    string `json:"lock,omitempty"` // the operation that is writing it
 	Details
 	Payload []byte `json:"payload"`

@@ -54,7 +54,7 @@ func TestAGroupCommitOutlivesARefusedMember(t *testing.T) {
 		})
 	}
 	w.turn.Unlock()
-	for i, want := range []error{nil, ErrStale, ErrUnavailable, nil} {
+	for i, want := range []error{nil, ErrStale, ErrRejected, nil} {
 		is(t, <-results[i], want)
 	}
 	f.named("a", "b")(f.s.Scan(t.Context(), "", 10))

@@ -83,16 +83,19 @@ func (s *Store) rowStatement(c Change) (statement, error) {
 			refusal: ErrStale,
 		}, err
 	}
-	r.Version = c.Before.Version + 1
-	query := `UPDATE records SET address = $3, deposed = $4, status = $5, version = version + 1, locked_by = $6, object = $7, sealed = $8
+	r.Version = c.Before.Version
+	if !c.Observed {
+		r.Version++
+	}
+	query := `UPDATE records SET address = $3, deposed = $4, status = $5, version = $9, locked_by = $6, object = $7, sealed = $8
 		WHERE uid = $1 AND version = $2`
 	if !r.Deposed && (c.Before.Deposed || r.Address != c.Before.Address) {
-		// The unique index would refuse a taken address too, but as a failure that looks worth repeating.
+		// The unique index would refuse a taken address too, but as ErrRejected.
 		query += ` AND NOT EXISTS (SELECT 1 FROM records o WHERE o.parent <> '' AND NOT o.deposed AND o.parent = records.parent AND o.address = $3)`
 	}
 	return statement{
 		query:   query,
-		args:    []any{r.UID, c.Before.Version, r.Address, r.Deposed, string(r.Status), r.Lock, s.objectSum(r.ObjectID), sealed},
+		args:    []any{r.UID, c.Before.Version, r.Address, r.Deposed, string(r.Status), r.Lock, s.objectSum(r.ObjectID), sealed, r.Version},
 		refusal: ErrStale,
 	}, err
 }

@@ -28,11 +28,17 @@ var (
 	ErrReferenced = errors.New("store: another record refers to this one")
 )
 
-// ErrUnavailable wraps a failure of the database. A write that fails so may still have been made,
+// ErrRejected wraps an error of the database that repeating cannot cure, such as a missing right or
+// a broken constraint. A write that fails so has not been made.
+var ErrRejected = errors.New("store: the database rejected the statement")
+
+// ErrUnavailable wraps any other failure of the database. A write that fails so may still have been made,
 // and is safe to repeat.
 var ErrUnavailable = errors.New("store: the database did not answer")
 
-var tracer = otel.Tracer("github.com/tofugate/tofugate/store")
+const instrumentation = "github.com/tofugate/tofugate/store"
+
+var tracer = otel.Tracer(instrumentation)
 
 // Options say where a store is, and how to open it.
 type Options struct {
