@@ -29,12 +29,7 @@ type Blueprint struct {
 	Inputs, Outputs []Port
 	Digest          string // changes when the document does
 	Document        any    // package stack's, which the catalog only carries
-
-	state *Field
 }
-
-// IsBlueprint reports whether a document makes the type's resources. It then has no Provider or Schema.
-func (t *Type) IsBlueprint() bool { return t.Blueprint != nil }
 
 // WithBlueprint returns a catalog that also serves a blueprint.
 func (c *Catalog) WithBlueprint(name string, b Blueprint) (*Catalog, error) {
@@ -42,8 +37,14 @@ func (c *Catalog) WithBlueprint(name string, b Blueprint) (*Catalog, error) {
 		return nil, fmt.Errorf("%s is the name of the type %s already", name, taken.Name)
 	}
 	spec := portsField(b.Inputs, true)
-	spec.Description, b.state = b.Description, portsField(b.Outputs, false)
+	spec.Description = b.Description
 	t := &Type{Name: BlueprintPrefix + name, As: name, Blueprint: &b, Root: func() *Field { return spec }}
+	t.outputs = portsField(b.Outputs, false)
+	for _, input := range b.Inputs {
+		if input.Sensitive {
+			t.sensitiveInputs = append(t.sensitiveInputs, input.Name)
+		}
+	}
 	with := *c
 	with.resources.byAs, with.resources.byName = maps.Clone(c.resources.byAs), maps.Clone(c.resources.byName)
 	with.resources.byAs[t.As], with.resources.byName[t.Name] = t, t

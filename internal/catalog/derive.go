@@ -33,9 +33,9 @@ func zero(v cty.Value) bool {
 	return empty(v) || v.RawEquals(cty.StringVal("")) || v.RawEquals(cty.False) || v.RawEquals(cty.Zero)
 }
 
-// AdoptedDefaults freezes the defaults of an adopted object at the values that it has. It was not
+// ImportedDefaults freezes the defaults of an imported object at the values that it has. It was not
 // created here, and a default must not change it.
-func (t *Type) AdoptedDefaults(state cty.Value) Defaults {
+func (t *Type) ImportedDefaults(state cty.Value) Defaults {
 	defaults := Defaults{}
 	for _, r := range t.defaults {
 		if values := r.collect(state); len(values) == 1 && !zero(values[0]) {

@@ -27,6 +27,8 @@ type Provider struct {
 	Schema *tofu.Schema
 	// Build differs between binaries, so that state is upgraded only when another one wrote it.
 	Build string
+	// Identity is the same for two providers, from any two configs, whose processes can serve either.
+	Identity string
 
 	former     []string // its From, written as Binary.Source is
 	root       *Field
@@ -40,6 +42,8 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 	if info, err := os.Stat(binary.Path); err == nil && cfg.Path != "" { // the file may be swapped under its name
 		p.Build = fmt.Sprintf("%s %d %d", binary.Version, info.Size(), info.ModTime().UnixNano())
 	}
+
+	p.Identity = p.identity()
 
 	for _, address := range cfg.From {
 		source, err := tofu.NormalizeSource(address)
@@ -72,6 +76,13 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 		ephemeral.rules = p.likeResource
 	}
 	c.types(p, ephemeral)
+}
+
+// identity sums up all that decides how a process is started, and for how long it is kept.
+func (p *Provider) identity() string {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q %q %q %s %q %q %v", p.Name, p.Binary.Path, p.Build, p.Config.AppendJSON(nil), p.Env, p.Credentials, p.Pool)
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // likeResource serves an ephemeral type as the resource type of its name is served. The attribute

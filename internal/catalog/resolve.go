@@ -28,12 +28,12 @@ type Defaults map[string]*doc.Node
 
 // Resolved is a spec with the rules applied.
 type Resolved struct {
-	Spec     *Spec
-	Config   cty.Value // what the provider is told
-	Defaults Defaults
-	ImportID string // how to find the object; empty where no import_id rule applies
-	Turn     string // the serialize_by key; empty for none
-	Unique   []Unique
+	Spec         *Spec
+	Config       cty.Value // what the provider is told
+	Defaults     Defaults
+	ImportID     string // how to find the object; empty where no import_id rule applies
+	SerializeKey string // what serialize_by gives; empty for none
+	Unique       []Unique
 
 	typ  *Type
 	pins map[*Field]cty.Value
@@ -154,7 +154,7 @@ func (f *Field) fill(v cty.Value, values map[*Field]cty.Value, always bool) cty.
 
 func (r *Resolved) findKeys(env Env) error {
 	t := r.typ
-	if t.importID == nil && t.turn == nil {
+	if t.importID == nil && t.serializeBy == nil {
 		return nil
 	}
 	scope := t.scope(env, "spec", r.Config)
@@ -177,7 +177,7 @@ func (r *Resolved) findKeys(env Env) error {
 	if r.ImportID, err = key("import_id", t.importID); err != nil {
 		return err
 	}
-	r.Turn, err = key("serialize_by", t.turn)
+	r.SerializeKey, err = key("serialize_by", t.serializeBy)
 	return err
 }
 

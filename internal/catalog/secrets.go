@@ -128,14 +128,10 @@ func (t *Type) HasWriteOnly(config cty.Value) bool {
 // WithoutWriteOnly returns a caller's spec less its write-only values, however wrong it may be. Any
 // sensitive input of a blueprint may become one.
 func (t *Type) WithoutWriteOnly(spec *doc.Node) *doc.Node {
-	if t.IsBlueprint() && spec != nil {
-		for _, input := range t.Blueprint.Inputs {
-			if input.Sensitive {
-				spec = spec.Without(input.Name)
-			}
-		}
+	if spec == nil {
+		return nil
 	}
-	return t.Root().withoutWriteOnly(spec)
+	return t.Root().withoutWriteOnly(spec.Without(t.sensitiveInputs...))
 }
 
 func (f *Field) withoutWriteOnly(n *doc.Node) *doc.Node {

@@ -21,7 +21,7 @@ type Type struct {
 	As        string // the API's
 	Provider  *Provider
 	Schema    *tofu.Type
-	Blueprint *Blueprint // nil for a provider's type
+	Blueprint *Blueprint // nil for a provider's type; if it is set, Provider and Schema are nil
 	Data      bool       // it is a data source
 	Ephemeral bool       // its values are never stored
 	SharedIDs bool       // two objects may have the same id
@@ -32,10 +32,13 @@ type Type struct {
 	// provider may have thousands, and most are never called.
 	Root func() *Field
 
-	pins, defaults, immutables []route
-	uniques                    []unique
-	importID, goneWhen, turn   *expr.Template
-	readsSpec                  bool
+	pins, defaults, immutables      []route
+	uniques                         []unique
+	importID, goneWhen, serializeBy *expr.Template
+	readsSpec                       bool
+
+	outputs         *Field   // a blueprint's
+	sensitiveInputs []string // a blueprint's
 }
 
 type unique struct {
@@ -46,10 +49,7 @@ type unique struct {
 
 // StateRoot returns the tree of fields that describes a state, as Root describes a spec.
 func (t *Type) StateRoot() *Field {
-	if t.IsBlueprint() {
-		return t.Blueprint.state
-	}
-	return t.Root()
+	return cmp.Or(t.outputs, t.Root())
 }
 
 // Regions lists where a resource can be. The first is the default.
@@ -126,7 +126,7 @@ func (c *compiler) types(p *Provider, s section) {
 func (c *compiler) typeRules(t *Type, rules *config.Type) {
 	t.importID = c.typeTemplate(t, "import_id", rules.ImportID, "spec")
 	t.Lookup = c.lookup(t, rules.Lookup)
-	t.turn = c.typeTemplate(t, "serialize_by", rules.SerializeBy, "spec")
+	t.serializeBy = c.typeTemplate(t, "serialize_by", rules.SerializeBy, "spec")
 	t.goneWhen = c.typeTemplate(t, "gone_when", rules.GoneWhen, "state")
 	for _, rule := range rules.Unique {
 		attribute, err := t.Root().follow(rule.Attribute)

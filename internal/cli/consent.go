@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tofugate/tofugate/api/client"
+	"github.com/tofugate/tofugate/internal/problem"
 )
 
 // consent is what the flags agree to in advance.
@@ -30,7 +31,7 @@ func (s *session) approve(ctx context.Context, plan *client.Plan, c consent) err
 	destroyed, lost := addressesWhere(plan, destroys), addressesWhere(plan, losesData)
 	switch {
 	case c.destroy && lost != nil && !c.dataLoss:
-		return fmt.Errorf("the data in %s would be lost, so nothing was changed; to go ahead, add --allow-data-loss", some(lost))
+		return fmt.Errorf("the data in %s would be lost, so nothing was changed; to go ahead, add --allow-data-loss", problem.Some(lost))
 	case c.destroy || destroyed == nil:
 		return nil
 	}
@@ -40,13 +41,13 @@ func (s *session) approve(ctx context.Context, plan *client.Plan, c consent) err
 		if lost != nil && !c.dataLoss {
 			flags += " --allow-data-loss"
 		}
-		return fmt.Errorf("the plan destroys %s, and there is no terminal to ask at; to go ahead, add %s", some(destroyed), flags)
+		return fmt.Errorf("the plan destroys %s, and there is no terminal to ask at; to go ahead, add %s", problem.Some(destroyed), flags)
 	}
 	defer terminal.Close()
 	if s.json || !isTerminal(s.out.w) { // nobody can agree to what they have not seen
 		s.err.plan(plan)
 	}
-	return s.ask(ctx, terminal, "Destroy "+plain(some(destroyed))+"?")
+	return s.ask(ctx, terminal, "Destroy "+plain(problem.Some(destroyed))+"?")
 }
 
 // terminal is where a person can answer, or nil.
@@ -77,13 +78,4 @@ func (s *session) ask(ctx context.Context, terminal io.Reader, question string) 
 		return errors.New("not approved; nothing was changed")
 	}
 	return nil
-}
-
-// some names the first few of a list.
-func some(addresses []string) string {
-	const most = 5
-	if len(addresses) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(addresses[:most], ", "), len(addresses)-most)
-	}
-	return strings.Join(addresses, ", ")
 }

@@ -30,7 +30,7 @@ func outputCommand() *cobra.Command {
 			return s.showOutput(stack, args[1], raw)
 		}
 		if s.json && len(stack.Redacted) > 0 {
-			s.err.notice(yellow, "Warning:", "left out as sensitive: "+some(stack.Redacted)+"; --reveal shows them")
+			s.err.notice(yellow, "Warning:", "left out as sensitive: "+problem.Some(stack.Redacted)+"; --reveal shows them")
 		}
 		return s.show(stack.Outputs, func() { s.out.outputs(outputsOf(stack)) })
 	}).inNamespace().revealing()

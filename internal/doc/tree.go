@@ -145,3 +145,29 @@ func (n *Node) With(key string, value *Node) *Node {
 	}
 	return &with
 }
+
+// Any reports whether some node of a tree passes the test.
+func (n *Node) Any(test func(*Node) bool) bool {
+	return test(n) ||
+		slices.ContainsFunc(n.Items, func(item *Node) bool { return item.Any(test) }) ||
+		slices.ContainsFunc(n.Fields, func(f Field) bool { return f.Value.Any(test) })
+}
+
+// HasUnknown reports whether some part of a tree is unknown.
+func (n *Node) HasUnknown() bool { return n.Any(func(n *Node) bool { return n.Kind == Unknown }) }
+
+// Rewrite copies a tree that stands at a pointer, less its positions and flags. Each node for which
+// replace returns one is replaced by that.
+func (n *Node) Rewrite(pointer string, replace func(n *Node, pointer string) *Node) *Node {
+	if replacement := replace(n, pointer); replacement != nil {
+		return replacement
+	}
+	out := &Node{Kind: n.Kind, Text: n.Text}
+	for i, item := range n.Items {
+		out.Items = append(out.Items, item.Rewrite(pointer+"/"+strconv.Itoa(i), replace))
+	}
+	for _, f := range n.Fields {
+		out.Add(f.Key, f.Value.Rewrite(Child(pointer, f.Key), replace))
+	}
+	return out
+}

@@ -31,7 +31,7 @@ func (p *planner) adopt(ctx context.Context, s *session) error {
 	if !object.Exists() {
 		return notImportable(t)
 	}
-	defaults := t.AdoptedDefaults(object.Value)
+	defaults := t.ImportedDefaults(object.Value)
 	spec := d.Spec
 	if d.Derive {
 		spec = t.Derive(object.Value, nil)

@@ -326,7 +326,7 @@ func (p *planner) describe(s *session, r *catalog.Resolved) *Resource {
 		},
 		Contents: Contents{
 			Source: t.Provider.Binary.Source, As: t.As, Region: d.Region, Spec: t.StoreSpec(r.Spec), Secret: r.Spec.Secret,
-			Defaults: r.Defaults, Refs: d.Refs, ImportID: r.ImportID, Turn: r.Turn,
+			Defaults: r.Defaults, Refs: d.Refs, ImportID: r.ImportID, Turn: r.SerializeKey,
 			WriteOnly: t.HasWriteOnly(r.Config), LosesData: t.LosesData, Notes: d.Notes,
 		},
 	}

@@ -51,7 +51,7 @@ func Stranded(t *catalog.Type, r *Resource) error {
 		return stranded("the type %s is no longer served", strings.TrimPrefix(r.Type, catalog.BlueprintPrefix))
 	case r.Format > format:
 		return stranded("a newer version of the gateway wrote this record")
-	case t.IsBlueprint(): // its parts have the providers
+	case t.Blueprint != nil: // its parts have the providers
 	case !t.Provider.Succeeds(r.Source):
 		return stranded("this record was written by the provider %s, and %s now comes from %s, whose config does not name that one under `from`",
 			r.Source, t.As, t.Provider.Binary.Source)

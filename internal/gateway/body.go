@@ -165,7 +165,7 @@ func printable(text string) bool {
 func (b body) regionFor(t *catalog.Type, prior *engine.Resource) (string, []problem.Fault) {
 	p := t.Provider
 	switch {
-	case b.region == "" && t.IsBlueprint():
+	case b.region == "" && t.Blueprint != nil:
 		return "", nil
 	case b.region != "" && len(t.Regions()) == 0:
 		return "", []problem.Fault{faultAt("/region", b.tree.Get("region").Pos, "%s has no regions", t.As)}

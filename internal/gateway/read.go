@@ -23,7 +23,7 @@ type Answer struct {
 
 func (k kind) answer(r *engine.Resource, reveal bool) Answer {
 	shown := view.Resource(k.Type, r, reveal)
-	shown.Type, shown.Outdated = k.as, k.Type != nil && k.IsBlueprint() && stack.Outdated(k.Type, r)
+	shown.Type, shown.Outdated = k.as, k.Type != nil && k.Blueprint != nil && stack.Outdated(k.Type, r)
 	return Answer{Resource: shown, Result: Result{ETag: view.ETag(r)}}
 }
 

@@ -42,3 +42,12 @@ func distance(a, b string) int {
 var separators = strings.NewReplacer("-", "", "_", "")
 
 func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
+
+// Some names the first few of a list.
+func Some(names []string) string {
+	const few = 5
+	if len(names) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	}
+	return strings.Join(names, ", ")
+}

@@ -106,7 +106,7 @@ func (s *Stacks) PlanImport(ctx context.Context, r Request, i Import) (*Plan, er
 		node: &document.Node{Address: i.Address, Mode: document.Managed, Type: i.Type}, address: i.Address.String(), from: i.Address,
 		typ: s.catalog.Resource(i.Type), written: document.Spec{Region: i.Region, ImportID: i.ID},
 	}
-	if m.typ == nil || m.typ.IsBlueprint() {
+	if m.typ == nil || m.typ.Blueprint != nil {
 		return nil, invalid("/type", "is not a resource type that a stack can have")
 	}
 	m.name = p.newName(m)

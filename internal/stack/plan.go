@@ -301,7 +301,7 @@ func (p *Plan) typeFor(m *member) (*catalog.Type, error) {
 			}
 		}
 		p.fault(m, key, "there is no "+what+" "+n.Type+problem.Suggest(n.Type, names))
-	case t.IsBlueprint():
+	case t.Blueprint != nil:
 		p.fault(m, key, n.Type+" is a blueprint, which cannot be a member of a stack")
 	default:
 		return t, nil

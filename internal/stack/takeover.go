@@ -97,7 +97,7 @@ func (t takeover) declare(f *Foreign, taken addresses) (*member, error) {
 	if f.Data {
 		m.node.Mode, m.typ, verbs = document.Data, t.catalog.RecordedData(f.Type), []auth.Verb{auth.Read}
 	}
-	if m.typ == nil || m.typ.IsBlueprint() {
+	if m.typ == nil || m.typ.Blueprint != nil {
 		faults = append(faults, "the type "+f.Type+" is not served")
 	} else {
 		for _, verb := range verbs {

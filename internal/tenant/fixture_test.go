@@ -62,7 +62,7 @@ func newFixture(t *testing.T, settings string, s surroundings) *fixture {
 	f.provider = cat.Providers()[0]
 
 	pace := defaultTiming
-	pace.sweep, pace.room, pace.patience, pace.brake = 10*time.Millisecond, time.Hour, time.Hour, time.Hour
+	pace.sweep, pace.room, pace.lookup, pace.brake = 10*time.Millisecond, time.Hour, time.Hour, time.Hour
 	if s.timing != nil {
 		s.timing(&pace)
 	}
@@ -140,7 +140,7 @@ func (f *fixture) inspect(holds func() bool) func() bool {
 func (f *fixture) awaitWaiters(namespace string, n int) {
 	f.t.Helper()
 	eventually(f.t, "callers wait for the handover", f.inspect(func() bool {
-		t := f.tenants[f.key(namespace)]
+		t := f.tenants[f.key(namespace).address()]
 		return t != nil && t.handover != nil && t.handover.waiters == n
 	}))
 }

@@ -40,7 +40,7 @@ func (p *Pool) beginHandover(ctx context.Context, t *tenant, why reason) {
 			proc.loans += h.waiters
 			p.takeBack(proc)
 		}
-		p.settle(t)
+		p.cleanUp(t)
 		p.announceVacancy()
 		close(h.done)
 	})
@@ -93,11 +93,11 @@ func (p *Pool) conclude(t *tenant, proc *process, failure *problem.Problem) (*pr
 // lookUp fetches the tenant's secret. It returns neither a secret nor an error if the source has
 // only just failed and the secret in hand will do.
 func (p *Pool) lookUp(ctx context.Context, h *handover) (*secret, error) {
-	t, patience := h.tenant, p.timing.patience
+	t, wait := h.tenant, p.timing.lookup
 	p.mu.Lock()
 	skip := time.Now().Before(t.nextLookup) && t.secret.usable()
 	if !t.nextLookup.IsZero() {
-		patience = 0
+		wait = 0
 	}
 	if t.current != nil {
 		t.current.refused = false // a refusal from now on asks for another lookup
@@ -106,7 +106,7 @@ func (p *Pool) lookUp(ctx context.Context, h *handover) (*secret, error) {
 	if skip {
 		return nil, nil
 	}
-	defer time.AfterFunc(patience, func() { close(h.slow) }).Stop()
+	defer time.AfterFunc(wait, func() { close(h.slow) }).Stop()
 	return p.sources.fetch(ctx, t.key)
 }
 

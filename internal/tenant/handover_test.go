@@ -239,7 +239,7 @@ func TestOneLookupServesAllWhoStillWait(t *testing.T) {
 
 func TestOldProcessServesDuringASlowLookup(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gated, surroundings{timing: func(t *timing) { t.patience = 20 * time.Millisecond }})
+	f := newFixture(t, gated, surroundings{timing: func(t *timing) { t.lookup = 20 * time.Millisecond }})
 	f.setToken("a", "old")
 	f.write("a.open", "")
 	old := f.refuse("a")

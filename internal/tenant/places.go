@@ -47,7 +47,7 @@ func (p *Pool) tryPlace(proc *process) (victim *process, vacancy <-chan struct{}
 	own := proc.tenant
 	taken := places(len(own.processes) + 1)
 	for _, t := range p.tenants {
-		if t == own || t.key.Provider != own.key.Provider {
+		if t == own || t.key.Provider.Name != own.key.Provider.Name {
 			continue
 		}
 		n := len(t.processes)

@@ -25,6 +25,11 @@ type Key struct {
 	Region    string
 }
 
+// address is a Key by what it is, so that it outlasts the config that the Key came from.
+type address struct{ provider, namespace, region string }
+
+func (k Key) address() address { return address{k.Provider.Identity, k.Namespace, k.Region} }
+
 // Options are a pool's surroundings.
 type Options struct {
 	Vault *vault.Client // nil if no provider's credentials come from Vault
@@ -50,29 +55,29 @@ type Pool struct {
 
 	// mu guards these, and every tenant, process, secret and handover. It is never held during I/O.
 	mu      sync.Mutex
-	tenants map[Key]*tenant
+	tenants map[address]*tenant
 	vacancy chan struct{} // closed when a process falls idle or ends; nil while nobody waits for that
 }
 
 // timing holds the pool's own time limits and pauses.
 type timing struct {
-	sweep    time.Duration // between looks at idle time and memory
-	room     time.Duration // waited for a place at max_processes
-	start    time.Duration // allowed for starting and configuring a process
-	command  time.Duration // allowed for a credential command
-	patience time.Duration // waited for a lookup, if the old process can serve instead
-	retry    time.Duration // after a failed lookup, while the secret in hand serves
-	brake    time.Duration // the first pause between processes whose credentials do not work
+	sweep   time.Duration // between looks at idle time and memory
+	room    time.Duration // waited for a place at max_processes
+	start   time.Duration // allowed for starting and configuring a process
+	command time.Duration // allowed for a credential command
+	lookup  time.Duration // waited for a lookup, if the old process can serve instead
+	retry   time.Duration // after a failed lookup, while the secret in hand serves
+	brake   time.Duration // the first pause between processes whose credentials do not work
 }
 
 var defaultTiming = timing{
-	sweep:    500 * time.Millisecond,
-	room:     2 * time.Second,
-	start:    2 * time.Minute,
-	command:  30 * time.Second,
-	patience: 2 * time.Second,
-	retry:    time.Second,
-	brake:    time.Second,
+	sweep:   500 * time.Millisecond,
+	room:    2 * time.Second,
+	start:   2 * time.Minute,
+	command: 30 * time.Second,
+	lookup:  2 * time.Second,
+	retry:   time.Second,
+	brake:   time.Second,
 }
 
 // NewPool returns a pool with no processes. Each starts when it is first borrowed.
@@ -82,7 +87,7 @@ func newPool(opts Options, timing timing) *Pool {
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.DiscardHandler)
 	}
-	p := &Pool{opts: opts, timing: timing, sources: newSources(opts, timing.command), meters: newMeters(), tenants: map[Key]*tenant{}}
+	p := &Pool{opts: opts, timing: timing, sources: newSources(opts, timing.command), meters: newMeters(), tenants: map[address]*tenant{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.workers.Go(p.sweepUntilClosed)
 	return p
@@ -124,10 +129,10 @@ func (p *Pool) join(ctx context.Context, key Key) (*process, *handover, error) {
 		return nil, nil, closed()
 	}
 	key = key.ofProcess()
-	t := p.tenants[key]
+	t := p.tenants[key.address()]
 	if t == nil {
 		t = &tenant{key: key, lastEnd: first}
-		p.tenants[key] = t
+		p.tenants[key.address()] = t
 	}
 	now := time.Now()
 	t.used = now

@@ -132,7 +132,7 @@ func (p *Pool) bury(proc *process) reason {
 	proc.retire(dead)
 	proc.yieldPlace()
 	p.letGo(proc.secret)
-	p.settle(proc.tenant)
+	p.cleanUp(proc.tenant)
 	p.announceVacancy()
 	close(proc.gone)
 	return proc.retired

@@ -41,7 +41,7 @@ func digest(parts ...string) string {
 // false if b's secret is gone. It starts no process, and its errors never name b.
 func (p *Pool) SharesCredentials(ctx context.Context, a, b Key) (bool, error) {
 	provider := a.Provider
-	if provider != b.Provider {
+	if provider.Name != b.Provider.Name {
 		return false, nil
 	}
 	atA, errA := locate(a)
@@ -75,7 +75,7 @@ func (p *Pool) SharesCredentials(ctx context.Context, a, b Key) (bool, error) {
 func (p *Pool) peek(ctx context.Context, key Key) (*doc.Node, error) {
 	var inHand *secret
 	p.mu.Lock()
-	if t := p.tenants[key]; t != nil && t.secret.usable() {
+	if t := p.tenants[key.address()]; t != nil && t.secret.usable() {
 		inHand = t.secret
 	}
 	p.mu.Unlock()

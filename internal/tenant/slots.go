@@ -13,7 +13,7 @@ import (
 // that is stalled never holds up another.
 type slots struct {
 	mu     sync.Mutex
-	queues map[Key]*queue // only of keys in use
+	queues map[address]*queue // only of keys in use
 }
 
 type queue struct {
@@ -39,12 +39,12 @@ func (s *slots) enter(key Key) *queue {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.queues == nil {
-		s.queues = map[Key]*queue{}
+		s.queues = map[address]*queue{}
 	}
-	q := s.queues[key]
+	q := s.queues[key.address()]
 	if q == nil {
 		q = &queue{Weighted: semaphore.NewWeighted(int64(key.Provider.Pool.Parallelism))}
-		s.queues[key] = q
+		s.queues[key.address()] = q
 	}
 	q.users++
 	return q
@@ -54,6 +54,6 @@ func (s *slots) leave(key Key, q *queue) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if q.users--; q.users == 0 {
-		delete(s.queues, key)
+		delete(s.queues, key.address())
 	}
 }

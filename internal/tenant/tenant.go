@@ -123,14 +123,14 @@ func (p *Pool) tidy(t *tenant) bool {
 		return false
 	}
 	p.keepSecret(t, nil)
-	if p.tenants[t.key] == t {
-		delete(p.tenants, t.key)
+	if p.tenants[t.key.address()] == t {
+		delete(p.tenants, t.key.address())
 	}
 	return true
 }
 
-// settle tidies up after a process or a handover has ended. The pool's lock is held.
-func (p *Pool) settle(t *tenant) {
+// cleanUp runs after a process or a handover has ended. The pool's lock is held.
+func (p *Pool) cleanUp(t *tenant) {
 	s := t.secret
 	if p.tidy(t) || t.handover != nil || s == nil || s.lease == nil || s.holders > 1 {
 		return
