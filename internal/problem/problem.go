@@ -3,6 +3,7 @@
 package problem
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,6 +66,14 @@ func From(err error) *Problem {
 		return p
 	}
 	return New(Internal, "the gateway failed; its log has the cause under this request id").Because(err)
+}
+
+// Ended puts the problem that a context was cancelled with in place of an error that only says so.
+func Ended(ctx context.Context, err error) error {
+	if cause, ok := errors.AsType[*Problem](context.Cause(ctx)); ok && errors.Is(err, context.Canceled) {
+		return new(*cause).Because(err)
+	}
+	return err
 }
 
 // Is reports whether err's chain holds a problem with this code.
