@@ -70,92 +70,109 @@ linters:
 
     # Imports point only down this list:
     #
-    #   cmd, cli, api, openapi, fleet, gateway, stack and tfstate, view, engine, tenant, catalog,
-    #   config, rules, tofu, store, vault, api/client, then doc, expr, auth, logs and problem.
+    #   cmd, server, cli, api, fleet, gateway, openapi, view and tfstate, stack, engine, journal, record,
+    #   tenant, catalog, config, rules, tofu, store, vault, api/client, then doc, expr, auth, logs, problem
+    #   and retry.
     #
     # Each rule is named for what it guards, and `files` lists the packages below that.
     # internal/e2e sees everything.
     depguard:
       rules:
+        server:
+          files:
+            - "${base-path}/{api,rules,tofu,store,vault}/**"
+            - "${base-path}/internal/{cli,fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
+          deny: [{pkg: "github.com/tofugate/tofugate/internal/server", desc: imports point only down}]
         cli:
           files:
             - "${base-path}/{api,rules,tofu,store,vault}/**"
-            - "${base-path}/internal/{openapi,fleet,gateway,stack,tfstate,view,engine,tenant,catalog,config,doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/cli", desc: imports point only down}]
         api:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{openapi,fleet,gateway,stack,tfstate,view,engine,tenant,catalog,config,doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/api$", desc: imports point only down}]
-        openapi:
-          files:
-            - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{fleet,gateway,stack,tfstate,view,engine,tenant,catalog,config,doc,expr,auth,logs,problem}/**"
-          deny: [{pkg: "github.com/tofugate/tofugate/internal/openapi", desc: imports point only down}]
         fleet:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{gateway,stack,tfstate,view,engine,tenant,catalog,config,doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/fleet", desc: imports point only down}]
         gateway:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{stack,tfstate,view,engine,tenant,catalog,config,doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/gateway", desc: imports point only down}]
-        stack:
+        openapi:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{view,engine,tenant,catalog,config,doc,expr,auth,logs,problem}/**"
-          deny:
-            - {pkg: "github.com/tofugate/tofugate/internal/stack", desc: imports point only down}
-            - {pkg: "github.com/tofugate/tofugate/internal/tfstate", desc: imports point only down}
+            - "${base-path}/internal/{view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
+          deny: [{pkg: "github.com/tofugate/tofugate/internal/openapi", desc: imports point only down}]
         view:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{engine,tenant,catalog,config,doc,expr,auth,logs,problem}/**"
-          deny: [{pkg: "github.com/tofugate/tofugate/internal/view", desc: imports point only down}]
+            - "${base-path}/internal/{stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
+          deny:
+            - {pkg: "github.com/tofugate/tofugate/internal/view", desc: imports point only down}
+            - {pkg: "github.com/tofugate/tofugate/internal/tfstate", desc: imports point only down}
+        stack:
+          files:
+            - "${base-path}/{rules,tofu,store,vault,api/client}/**"
+            - "${base-path}/internal/{engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
+          deny: [{pkg: "github.com/tofugate/tofugate/internal/stack", desc: imports point only down}]
         engine:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{tenant,catalog,config,doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/engine", desc: imports point only down}]
+        journal:
+          files:
+            - "${base-path}/{rules,tofu,store,vault,api/client}/**"
+            - "${base-path}/internal/{record,tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
+          deny: [{pkg: "github.com/tofugate/tofugate/internal/journal", desc: imports point only down}]
+        record:
+          files:
+            - "${base-path}/{rules,tofu,store,vault,api/client}/**"
+            - "${base-path}/internal/{tenant,catalog,config,doc,expr,auth,logs,problem,retry}/**"
+          deny: [{pkg: "github.com/tofugate/tofugate/internal/record", desc: imports point only down}]
         tenant:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{catalog,config,doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{catalog,config,doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/tenant", desc: imports point only down}]
         catalog:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{config,doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{config,doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/catalog", desc: imports point only down}]
         config:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/config", desc: imports point only down}]
         rules:
           files:
             - "${base-path}/{tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/rules", desc: imports point only down}]
         tofu:
           files:
             - "${base-path}/{store,vault,api/client}/**"
-            - "${base-path}/internal/{doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/tofu", desc: imports point only down}]
         store:
           files:
             - "${base-path}/{vault,api/client}/**"
-            - "${base-path}/internal/{doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/store", desc: imports point only down}]
         vault:
           files:
             - "${base-path}/api/client/**"
-            - "${base-path}/internal/{doc,expr,auth,logs,problem}/**"
+            - "${base-path}/internal/{doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/vault", desc: imports point only down}]
         client:
-          files: ["${base-path}/internal/{doc,expr,auth,logs,problem}/**"]
+          files:
+            - "${base-path}/internal/{doc,expr,auth,logs,problem,retry}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/api/client", desc: imports point only down}]
 
         tofu-stands-alone:
@@ -173,7 +190,7 @@ linters:
             - github.com/tofugate/tofugate/internal/test
           deny: [{pkg: "github.com/tofugate/tofugate", desc: the client imports nothing of the server}]
         test-packages:
-          files: ["$all", "!$test", "!${base-path}/internal/{e2e,testenv,testprovider}/**"]
+          files: ["$all", "!$test", "!${base-path}/internal/{e2e,testenv,testgateway,testprovider}/**"]
           deny:
             - {pkg: "github.com/tofugate/tofugate/internal/e2e", desc: only tests import this}
             - {pkg: "github.com/tofugate/tofugate/internal/test", desc: only tests import this}

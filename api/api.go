@@ -12,7 +12,6 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
-	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/fleet"
 	"github.com/tofugate/tofugate/internal/gateway"
@@ -21,17 +20,15 @@ import (
 )
 
 type server struct {
-	gateway  *gateway.Gateway
-	fleets   *fleet.Fleets
-	config   *config.Config
-	auth     *auth.Authenticator
-	document *openapi.Document
-	log      *slog.Logger
+	gateway *gateway.Gateway
+	fleets  *fleet.Fleets
+	config  *config.Config // as it was at the start; a request goes by its snapshot
+	log     *slog.Logger
 }
 
 // New returns the handler for every route. Metrics serves /metrics.
 func New(g *gateway.Gateway, fleets *fleet.Fleets, cfg *config.Config, metrics http.Handler, log *slog.Logger) http.Handler {
-	s := &server{gateway: g, fleets: fleets, config: cfg, auth: auth.New(cfg.Auth), document: openapi.New(g.Catalog()), log: log}
+	s := &server{gateway: g, fleets: fleets, config: cfg, log: log}
 	return s.routes(metrics)
 }
 

@@ -32,7 +32,7 @@ func (s *server) body(c *call, expected bool) (tree *doc.Node, size int64, err e
 
 // read counts the bytes against the caller until the call ends.
 func (s *server) read(c *call) ([]byte, error) {
-	limit := s.config.Limits.Body
+	limit := c.as.Config.Limits.Body
 	tooLarge := func() error { return problem.New(problem.TooLarge, "the body has more than %d bytes", limit) }
 	if c.ContentLength > limit {
 		return nil, tooLarge()
@@ -48,7 +48,7 @@ func (s *server) read(c *call) ([]byte, error) {
 	var data bytes.Buffer
 	reader := http.MaxBytesReader(c.w, c.Body, limit)
 	for step := max(c.ContentLength, 0); ; step = 64 << 10 {
-		release, err := s.gateway.Buffer(c.caller, step)
+		release, err := s.gateway.Buffer(c.as, step)
 		if err == nil {
 			c.releases = append(c.releases, release)
 			data.Grow(int(step) + bytes.MinRead)

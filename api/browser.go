@@ -40,7 +40,7 @@ func toBrowser(c *call) error {
 func (s *server) browse(c *call) error {
 	type entry struct{ Name, Provider string }
 	var entries []entry
-	for _, t := range s.document.Types() {
+	for _, t := range c.as.OpenAPI.Types() {
 		e := entry{Name: t.As}
 		if t.Provider != nil {
 			e.Provider = t.Provider.Name

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/logs"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -20,9 +19,9 @@ import (
 // call is one request on its way through a handler. An error that the handler returns is its answer.
 type call struct {
 	*http.Request
-	w      http.ResponseWriter
-	caller *auth.Caller // nil on a public route
-	query  query
+	w     http.ResponseWriter
+	as    gateway.Call // its caller is nil on a public route
+	query query
 
 	releases []func() // of what its body holds
 }
@@ -33,6 +32,7 @@ type handler func(*call) error
 func (s *server) public(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Request: r, w: w, query: newQuery(r.URL.RawQuery)}
+		c.as = gateway.Call{Snapshot: s.gateway.Snapshot(), RequestID: logs.RequestID(r.Context())}
 		if err := c.serve(h); err != nil {
 			fail(w, r, err)
 		}
@@ -51,10 +51,10 @@ func (c *call) serve(h handler) error {
 // private serves a route to callers who are known.
 func (s *server) private(h handler) http.HandlerFunc {
 	return s.public(func(c *call) (err error) {
-		if c.caller, err = s.auth.Authenticate(c.Context(), c.Header.Get("Authorization")); err != nil {
+		if c.as.Caller, err = c.as.Auth.Authenticate(c.Context(), c.Header.Get("Authorization")); err != nil {
 			return err
 		}
-		exchangeOf(c.Context()).caller = c.caller.Subject
+		exchangeOf(c.Context()).caller = c.as.Caller.Subject
 		return h(c)
 	})
 }
@@ -80,7 +80,9 @@ func (c *call) scope(reveal bool) (gateway.Call, error) {
 			}
 		}
 	}
-	return gateway.Call{Caller: c.caller, RequestID: logs.RequestID(c.Context()), Namespace: c.param("namespace"), Reveal: reveal}, c.query.check()
+	scope := c.as
+	scope.Namespace, scope.Reveal = c.param("namespace"), reveal
+	return scope, c.query.check()
 }
 
 // reading serves a request whose answer is one value.

@@ -15,7 +15,7 @@ func whoami(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	return c.json(http.StatusOK, gateway.Whoami(c.caller))
+	return c.json(http.StatusOK, gateway.Whoami(c.as.Caller))
 }
 
 func (s *server) namespaces(c *call) error {
@@ -23,7 +23,7 @@ func (s *server) namespaces(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	page, err := s.gateway.Namespaces(c.Context(), c.caller, paging)
+	page, err := s.gateway.Namespaces(c.Context(), c.as, paging)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func (s *server) describe(format openapi.Format, contentType string) handler {
 		if err := c.query.check(); err != nil {
 			return err
 		}
-		text, err := s.document.Text(format, names)
+		text, err := c.as.OpenAPI.Text(format, names)
 		if err != nil {
 			return err
 		}
@@ -38,12 +38,12 @@ func isSeparator(r rune) bool { return r == ',' || r == ' ' }
 func (s *server) listTypes(c *call) error {
 	paging := c.query.paging()
 	if !c.query.values.Has("limit") {
-		paging.Limit = len(s.document.Types())
+		paging.Limit = len(c.as.OpenAPI.Types())
 	}
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	page, err := s.gateway.Types(c.caller, paging)
+	page, err := c.as.Types(paging)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (s *server) getType(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	t, err := s.gateway.Type(c.caller, c.param("type"), kind)
+	t, err := c.as.Type(c.param("type"), kind)
 	if err != nil {
 		return err
 	}

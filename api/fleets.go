@@ -6,7 +6,7 @@ func (s *server) getFleet(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	status, err := s.fleets.Status(c.Context(), c.caller, c.param("fleet"))
+	status, err := s.fleets.Status(c.Context(), c.as, c.param("fleet"))
 	if err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (s *server) syncFleet(c *call) error {
 	if _, _, err := s.body(c, false); err != nil {
 		return err
 	}
-	status, err := s.fleets.Sync(c.Context(), c.caller, c.param("fleet"), allowDataLoss)
+	status, err := s.fleets.Sync(c.Context(), c.as, c.param("fleet"), allowDataLoss)
 	if err != nil {
 		return err
 	}

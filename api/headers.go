@@ -13,7 +13,7 @@ import (
 const maxIdempotencyKey = 255
 
 // writeOptions reads the headers that every write takes.
-func (s *server) writeOptions(c *call) (o gateway.Options, err error) {
+func (c *call) writeOptions() (o gateway.Options, err error) {
 	o.DryRun = c.query.flag("dry_run")
 	if o.IfMatch, err = etags(c.Header, "If-Match"); err != nil {
 		return o, err
@@ -27,7 +27,7 @@ func (s *server) writeOptions(c *call) (o gateway.Options, err error) {
 			return o, problem.New(problem.Malformed, "Idempotency-Key must be given once, and have 1 to %d bytes", maxIdempotencyKey)
 		}
 	}
-	o.Wait, err = preferredWait(c.Header, s.config.Wait)
+	o.Wait, err = preferredWait(c.Header, c.as.Config.Wait)
 	return o, err
 }
 

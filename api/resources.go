@@ -22,7 +22,7 @@ func (s *server) get(c *call) error {
 		return err
 	}
 	c.w.Header().Set("ETag", answer.ETag)
-	return c.json(http.StatusOK, answer.Resource)
+	return c.json(http.StatusOK, answer.Body)
 }
 
 func (s *server) list(c *call) error {
@@ -50,7 +50,7 @@ func (s *server) forgetPart(c *call) error {
 
 func (s *server) writeResource(c *call, part document.Address) (err error) {
 	w := gateway.Write{Method: gateway.Method(c.Method), Type: c.param("type"), Name: c.param("name"), Part: part}
-	if w.Options, err = s.writeOptions(c); err != nil {
+	if w.Options, err = c.writeOptions(); err != nil {
 		return err
 	}
 	w.AllowReplace, w.AllowDataLoss = c.query.flag("allow_replace"), c.query.flag("allow_data_loss")
@@ -65,34 +65,31 @@ func (s *server) writeResource(c *call, part document.Address) (err error) {
 	if err != nil {
 		return err
 	}
-	if answer.Resource != nil {
-		w.Name = answer.Resource.Name
-	}
-	return c.answerWrite(w.Options, answer.Result, gateway.Path(w.Namespace, w.Type, w.Name), answer.Resource)
+	return c.answerWrite(w.Options, answer, gateway.Path(w.Namespace, w.Type, answer.Name))
 }
 
 // answerWrite answers a write to what is at the given path.
-func (c *call) answerWrite(o gateway.Options, r gateway.Result, path string, body any) error {
+func (c *call) answerWrite(o gateway.Options, r gateway.Answer, path string) error {
 	header := c.w.Header()
 	if r.Replayed {
 		header.Set("Idempotent-Replayed", "true")
 	}
 	switch {
 	case o.DryRun:
-		return c.json(http.StatusOK, body)
-	case r.Pending != "":
-		header.Set("Location", "/v1/namespaces/"+c.param("namespace")+"/operations/"+r.Pending)
-		return c.json(http.StatusAccepted, body)
+		return c.json(http.StatusOK, r.Body)
+	case r.Pending:
+		header.Set("Location", "/v1/namespaces/"+c.param("namespace")+"/operations/"+r.Operation)
+		return c.json(http.StatusAccepted, r.Body)
 	case c.Method == http.MethodDelete:
 		c.w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
 	header.Set("ETag", r.ETag)
 	if !r.Created {
-		return c.json(http.StatusOK, body)
+		return c.json(http.StatusOK, r.Body)
 	}
 	header.Set("Location", path)
-	return c.json(http.StatusCreated, body)
+	return c.json(http.StatusCreated, r.Body)
 }
 
 func (s *server) readData(c *call) error {

@@ -34,7 +34,7 @@ func (s *server) getStack(c *call) error {
 		if err == nil {
 			c.w.Header().Set("ETag", answer.ETag)
 		}
-		return answer.Stack, err
+		return answer.Body, err
 	})
 }
 
@@ -98,12 +98,12 @@ func (c *call) declaration() (d gateway.Declaration) {
 }
 
 // stackWriter does one kind of write to a stack. The body is nil for a kind that takes none.
-type stackWriter func(context.Context, gateway.StackWrite, *doc.Node) (gateway.StackAnswer, error)
+type stackWriter func(context.Context, gateway.StackWrite, *doc.Node) (gateway.Answer, error)
 
 // writeStack serves a write to a stack, once the handler has read the parameters of its own.
 func (s *server) writeStack(c *call, takesBody bool, write stackWriter) (err error) {
 	w := gateway.StackWrite{Name: c.param("stack")}
-	if w.Options, err = s.writeOptions(c); err != nil {
+	if w.Options, err = c.writeOptions(); err != nil {
 		return err
 	}
 	w.AllowDestroy = c.query.flag("allow_destroy")
@@ -119,25 +119,25 @@ func (s *server) writeStack(c *call, takesBody bool, write stackWriter) (err err
 	if err != nil {
 		return err
 	}
-	return c.answerWrite(w.Options, answer.Result, "/v1/namespaces/"+w.Namespace+"/stacks/"+w.Name, answer.Stack)
+	return c.answerWrite(w.Options, answer, "/v1/namespaces/"+w.Namespace+"/stacks/"+w.Name)
 }
 
 func (s *server) putStack(c *call) error {
 	d := c.declaration()
-	return s.writeStack(c, true, func(ctx context.Context, w gateway.StackWrite, tree *doc.Node) (gateway.StackAnswer, error) {
+	return s.writeStack(c, true, func(ctx context.Context, w gateway.StackWrite, tree *doc.Node) (gateway.Answer, error) {
 		d.Tree = tree
 		return s.gateway.ApplyStack(ctx, w, d)
 	})
 }
 
 func (s *server) deleteStack(c *call) error {
-	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.StackAnswer, error) {
+	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.Answer, error) {
 		return s.gateway.DeleteStack(ctx, w)
 	})
 }
 
 func (s *server) applyPlan(c *call) error {
-	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.StackAnswer, error) {
+	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.Answer, error) {
 		return s.gateway.ApplyPlan(ctx, w, c.param("id"))
 	})
 }
@@ -151,9 +151,9 @@ func (s *server) forgetMember(c *call) error {
 	if err != nil {
 		return err
 	}
-	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.StackAnswer, error) {
+	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.Answer, error) {
 		if !w.Forget {
-			return gateway.StackAnswer{}, problem.New(problem.Malformed,
+			return gateway.Answer{}, problem.New(problem.Malformed,
 				"this route only drops a record, and needs ?forget=true; to destroy a member, take it out of the document")
 		}
 		return s.gateway.ForgetMember(ctx, w, address)

@@ -12,7 +12,7 @@ const maxAliases = 256
 
 func (s *server) importState(c *call) error {
 	aliases := c.query.pairs("alias", maxAliases)
-	return s.writeStack(c, true, func(ctx context.Context, w gateway.StackWrite, state *doc.Node) (gateway.StackAnswer, error) {
+	return s.writeStack(c, true, func(ctx context.Context, w gateway.StackWrite, state *doc.Node) (gateway.Answer, error) {
 		return s.gateway.ImportState(ctx, w, state, aliases)
 	})
 }

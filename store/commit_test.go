@@ -228,3 +228,27 @@ func TestMembersAndDeposedRows(t *testing.T) {
 		yields(f, []*Record{twin})(s.List(ctx, labelled))
 	})
 }
+
+func TestAnObservedChangeKeepsTheVersion(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		planned := f.create("a")
+		seen := edited(planned, payload("as it was seen"))
+		must(f.T, f.try(Change{Before: planned, After: seen, Observed: true}))
+		stored, err := f.s.ByUID(f.Context(), planned.UID)
+		must(f.T, err)
+		equal(f.T, stored, seen)
+		f.update(planned, payload("written"))
+		is(f.T, f.try(Change{Before: seen, After: edited(seen), Observed: true}), ErrStale)
+	})
+}
+
+func TestAFaultThatCannotPassIsNoOutage(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		f.exec(`ALTER TABLE claims RENAME TO mislaid`)
+		err := f.try(Change{After: newRecord("a", claims("name"))})
+		is(f.T, err, ErrRejected)
+		if errors.Is(err, ErrUnavailable) {
+			f.Errorf("%v would be retried", err)
+		}
+	})
+}

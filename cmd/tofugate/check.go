@@ -12,6 +12,8 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/gateway"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/server"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -29,8 +31,8 @@ func checkCommand() *cobra.Command {
 			if cfg == nil {
 				return err
 			}
-			types, compileErr := compile(cmd.Context(), cfg, noSchemaCache)
-			if err := joinFaults(err, compileErr, cfg.CheckListen()); err != nil {
+			types, compileErr := server.Compile(cmd.Context(), cfg, server.NoSchemaCache)
+			if err := server.JoinFaults(err, compileErr, cfg.CheckListen()); err != nil {
 				return err
 			}
 			out := cmd.OutOrStdout()
@@ -61,8 +63,8 @@ func count(n int, noun string) string {
 }
 
 func checkRecords(ctx context.Context, cfg *config.Config, types *catalog.Catalog, out io.Writer) error {
-	return withStore(ctx, cfg, func(db *store.Store) error {
-		stranded, err := gateway.Stranded(ctx, types, db)
+	return server.WithStore(ctx, cfg, func(db *store.Store) error {
+		stranded, err := gateway.Stranded(ctx, types, journal.NewReader(db))
 		for _, line := range stranded {
 			fmt.Fprintln(out, line)
 		}

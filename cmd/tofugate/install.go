@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tofugate/tofugate/internal/config"
+	"github.com/tofugate/tofugate/internal/server"
 	"github.com/tofugate/tofugate/tofu"
 )
 
@@ -26,7 +27,7 @@ func installCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			installer := newInstaller(cfg)
+			installer := server.NewInstaller(cfg)
 			installer.Offline, _ = strconv.ParseBool(os.Getenv("TOFUGATE_OFFLINE")) // load has refused a bad value
 			if dir != "" {
 				// A cache that was kept would put each provider into an image twice.
@@ -44,7 +45,7 @@ func installCommand() *cobra.Command {
 				}
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", p.Name, binary.Path)
 			}
-			return joinFaults(faults)
+			return server.JoinFaults(faults)
 		},
 	}
 	flags.addFile(cmd)

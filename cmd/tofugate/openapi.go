@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tofugate/tofugate/internal/openapi"
+	"github.com/tofugate/tofugate/internal/server"
 )
 
 func openapiCommand() *cobra.Command {
@@ -26,8 +27,8 @@ func openapiCommand() *cobra.Command {
 			if cfg == nil {
 				return err
 			}
-			types, compileErr := compile(cmd.Context(), cfg, noSchemaCache)
-			if err := joinFaults(err, compileErr); err != nil {
+			types, compileErr := server.Compile(cmd.Context(), cfg, server.NoSchemaCache)
+			if err := server.JoinFaults(err, compileErr); err != nil {
 				return err
 			}
 			text, err := openapi.New(types).Text(format, only)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tofugate/tofugate/internal/server"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -45,7 +46,7 @@ func storeTask(cmd *cobra.Command, task func(context.Context, *store.Store, []st
 		if err != nil {
 			return err
 		}
-		return withStore(cmd.Context(), cfg, func(db *store.Store) error {
+		return server.WithStore(cmd.Context(), cfg, func(db *store.Store) error {
 			done, err := task(cmd.Context(), db, args)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), done)

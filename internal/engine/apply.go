@@ -1,60 +1,65 @@
 package engine
 
 import (
-	"cmp"
+	"bytes"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
 )
 
-// Apply makes a planned change. The context bounds only the wait for a process: once the intent is
-// committed, nothing cancels the write.
+// Apply makes a planned change. The context ends only what comes before the first call that changes
+// something: a cancelled apply returns no state, though the object exists.
 //
-// An error means that nothing was changed or journaled, unless it is ErrUnsettled. After
+// An error means that nothing was changed or journaled, unless it is journal.ErrUnsettled. After
 // store.ErrStale the change can be planned again. A failure past the intent is in the outcome.
-func (e *Engine) Apply(ctx context.Context, op *Operation, c *Change) (Outcome, error) {
+func (e *Engine) Apply(ctx context.Context, op *journal.Operation, c *Change) (journal.Outcome, error) {
 	if c.Steps() == 0 {
-		return e.record(ctx, op, c)
+		return commitOnly(ctx, op, c)
 	}
-	w := &write{Engine: e, op: op, change: c}
+	w := &write{engine: e, op: op, change: c}
 	defer w.release()
-	if err := w.borrow(ctx); err != nil {
-		return Outcome{}, err
+	// A write that must wait for others holds no process meanwhile, nor one of the namespace's slots.
+	if c.serializeKey() == "" {
+		if err := w.borrow(ctx); err != nil {
+			return journal.Outcome{}, problem.Ended(ctx, err)
+		}
 	}
-	ctx = context.WithoutCancel(ctx) // a cancelled apply returns no state, though the object exists
-
-	if err := w.commitIntent(ctx); err != nil {
-		return Outcome{}, err
+	s, err := w.commitIntent(ctx)
+	if err != nil {
+		return journal.Outcome{}, err
 	}
-	if err := w.prepare(ctx); err != nil {
-		return w.commitOutcome(ctx, w.step.undone(err))
+	if err := w.prepare(ctx, s); err != nil {
+		return op.End(ctx, s.Step, s.Undone(problem.Ended(ctx, err)))
 	}
-	for {
-		result := w.call(ctx)
-		if outcome, err := w.commitOutcome(ctx, result); err != nil || result.next == nil {
+	ctx = context.WithoutCancel(ctx)
+	for ; ; s = s.next {
+		result := w.call(ctx, s)
+		result.Warnings = record.Union(w.from.warnings, w.to.warnings)
+		if outcome, err := op.End(ctx, s.Step, result); err != nil || result.Next == nil {
 			return outcome, err
 		}
 	}
 }
 
-// record makes a change that needs no provider call.
-func (e *Engine) record(ctx context.Context, op *Operation, c *Change) (Outcome, error) {
-	outcome := Outcome{Resource: c.Goal.clone(), Created: c.Creates, Warnings: c.Warnings}
-	var changes []store.Change
-	if c.Goal != nil && c.stored != nil && !c.Touch && sameRecord(c.Goal, c.stored) {
-		outcome.Resource = c.stored
+// commitOnly makes a change that needs no provider call.
+func commitOnly(ctx context.Context, op *journal.Operation, c *Change) (journal.Outcome, error) {
+	outcome := journal.Outcome{Record: c.Goal.Clone(), Created: c.Creates, Warnings: c.Warnings}
+	var changes []journal.Change
+	if c.Idle() {
+		outcome.Record = c.stored
 	} else {
 		if c.Goal != nil && (c.stored == nil || c.Goal.Revision != c.stored.Revision) {
-			outcome.Resource.Operation = op.ID
+			outcome.Record.Operation = op.ID
 		}
-		changes = append(changes, c.guarded(outcome.Resource))
+		changes = append(changes, c.guarded(outcome.Record))
 	}
 	var err error
-	if op.single {
+	if op.OnObject() {
 		err = op.Finish(ctx, outcome, changes...)
 	} else if len(changes) > 0 {
 		err = op.Commit(ctx, changes...)
@@ -63,65 +68,42 @@ func (e *Engine) record(ctx context.Context, op *Operation, c *Change) (Outcome,
 }
 
 // sameRecord reports whether storing a would change b in nothing but the time it was last seen.
-func sameRecord(a, b *Resource) bool {
+func sameRecord(a, b *record.Record) bool {
 	return a.Revision == b.Revision && a.Status == b.Status && a.Address == b.Address &&
 		slices.Equal(a.Claims, b.Claims) && slices.Equal(a.Edges, b.Edges) &&
-		contentsText(a) == contentsText(b)
-}
-
-func contentsText(r *Resource) string {
-	contents := r.Contents
-	contents.Format = format
-	return string(mustMarshal(contents))
-}
-
-// guarded is the change's first move, which holds only if all is as the plan saw it.
-func (c *Change) guarded(after *Resource) store.Change {
-	change := Transition(c.stored, after)
-	change.Targets, change.Unreferenced = c.targets, c.unreferenced
-	return change
+		bytes.Equal(a.Encode().Payload, b.Encode().Payload)
 }
 
 // write is one run of Apply.
 type write struct {
-	*Engine
-	op     *Operation
+	engine *Engine
+	op     *journal.Operation
 	change *Change
 
-	from, to *session  // the same, unless the object moves to another region
-	held     *Resource // the locked record, as the store has it
-	step     *step     // the open step
-	term     int64     // of the lease when the step was marked as running
-	cleanup  []func()
-	kept     *session // in use by a call that passed its timeout
+	from, to   *session // the same, unless the object moves to another region
+	kept       *session // in use by a call that passed its timeout
+	leaveQueue func()
 }
 
 func (w *write) borrow(ctx context.Context) (err error) {
-	c := w.change
-	if w.to, err = w.open(ctx, c.to, w.pool.Borrow); err != nil {
+	c, e := w.change, w.engine
+	if w.to, err = e.open(ctx, c.to, e.pool.Borrow); err != nil {
 		return err
 	}
-	if w.from = w.to; c.destroy != nil && c.from != c.to {
-		if w.from, err = w.open(ctx, c.from, w.pool.Borrow); err != nil {
+	w.from = w.to
+	if c.destroy != nil && c.from != c.to {
+		if w.from, err = e.open(ctx, c.from, e.pool.Borrow); err != nil {
 			return err
 		}
 	}
 	for _, s := range []*session{w.from, w.to} {
 		s.secret, s.warnings = c.secret(), slices.Clone(c.Warnings)
-		if s.see(c.Before, c.After); c.resolved != nil {
+		s.see(c.Before, c.After)
+		if c.resolved != nil {
 			s.see(c.resolved.Config)
 		}
 	}
 	return nil
-}
-
-func (c *Change) secret() (pointers []string) {
-	for _, r := range []*Resource{c.Prior, c.Goal} {
-		if r != nil {
-			pointers = union(pointers, r.Secret)
-		}
-	}
-	return pointers
 }
 
 func (w *write) release() {
@@ -130,156 +112,93 @@ func (w *write) release() {
 			s.loan.Release()
 		}
 	}
-	for _, cleanup := range w.cleanup {
-		cleanup()
+	if w.leaveQueue != nil {
+		w.leaveQueue()
 	}
-}
-
-func (c *Change) turn() string {
-	if c.make == nil {
-		return c.Prior.Turn
-	}
-	return c.Goal.Turn
 }
 
 // commitIntent puts the operation, its first step and the locked record, with its claims and edges,
 // in the store. Where there is nothing to prepare, that step is already marked as running.
-func (w *write) commitIntent(ctx context.Context) error {
+func (w *write) commitIntent(ctx context.Context) (*step, error) {
 	c := w.change
-	if w.op.single {
-		w.op.Expect(c.Steps())
+	w.op.Expect(c.Steps())
+	s, err := firstStep(w.op, c)
+	if err != nil {
+		return nil, err
 	}
-	var err error
-	if w.step, err = w.firstStep(); err != nil {
-		return err
+	if c.serializeKey() == "" && c.vacant == "" {
+		s.Status = store.Running
 	}
-	if w.term, err = w.lease(); err != nil {
-		return err
-	}
-	if c.turn() == "" && c.vacant == "" {
-		w.step.Status = store.Running
-	}
-	w.held = w.step.lock(w.op, c.Action).holding(c.Goal)
-	intent := store.Transition{Changes: []store.Change{c.guarded(w.held)}, Steps: []store.Step{w.step.stored()}}
-	w.op.Show(w.held)
-	err = w.op.commit(ctx, w.op.transition(intent, nil, ""))
-	if errors.Is(err, store.ErrUnavailable) {
-		// It may have been committed all the same. Only this replica knows that no call followed.
-		undo := w.report(w.step.undone(err))
-		undo.Transition.Opens, undo.Transition.Idempotency = false, nil
-		w.detach(ctx, w.op.ID, func(ctx context.Context) { _ = w.deliver(ctx, undo) })
-	}
-	return c.refusal(err)
-}
-
-func (w *write) lease() (term int64, err error) {
-	term, held := w.replica.Term()
-	if !held {
-		return 0, problem.New(problem.Unavailable, "this replica has lost touch with the store, and starts no write")
-	}
-	return term, nil
+	held := s.Lock(c.lockStatus()).Holding(c.Goal)
+	return s, c.refusal(w.op.Intend(ctx, s.Step, c.guarded(held)))
 }
 
 // prepare does what must wait for the claims, and come before the first call.
-func (w *write) prepare(ctx context.Context) error {
-	if key := w.change.turn(); key != "" {
-		if err := w.takeTurn(ctx, key); err != nil {
+func (w *write) prepare(ctx context.Context, s *step) error {
+	c := w.change
+	timeout := c.to.typ.Provider.Timeout
+	if c.serializeKey() != "" {
+		if err := w.awaitTurn(ctx, s, timeout); err != nil {
+			return err
+		}
+		borrowing, cancel := context.WithTimeout(ctx, max(timeout, settleTimeout))
+		defer cancel()
+		if err := w.borrow(borrowing); err != nil {
 			return err
 		}
 	}
-	if w.change.vacant == "" {
+	if c.vacant == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, w.to.typ.Provider.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return w.change.checkVacant(ctx, w.to)
+	return c.checkVacant(ctx, w.to)
 }
 
-// call makes the open step's provider call, and finds out what came of it.
-func (w *write) call(ctx context.Context) result {
-	step := w.step
-	if err := w.markRunning(ctx); err != nil {
-		return step.undone(err)
+// call makes a step's provider call, and finds out what came of it.
+func (w *write) call(ctx context.Context, s *step) journal.Result {
+	s.session = w.to
+	if s.plan == w.change.destroy {
+		s.session = w.from
+	}
+	if err := w.op.Start(ctx, s.Step); err != nil {
+		return s.Undone(err)
 	}
 	answers := make(chan answer, 1)
-	go func() {
-		var a answer
-		a.object, a.warnings, a.err = step.session.loan.Process().Apply(ctx, step.plan)
-		answers <- a
-	}()
+	go func() { answers <- s.send(ctx) }()
 
-	timeout := step.session.typ.Provider.Timeout
-	timer := time.NewTimer(timeout)
+	t := s.session.typ
+	timer := time.NewTimer(t.Provider.Timeout)
 	defer timer.Stop()
 	select {
 	case a := <-answers:
-		result, doubt := w.verify(ctx, step, a)
+		result, doubt := s.verify(ctx, a)
 		if doubt != nil {
-			return w.settle(ctx, step.session.typ, step, doubt)
+			return w.engine.settle(ctx, t, s.Step, doubt)
 		}
 		return result
 	case <-timer.C:
-		w.awaitLate(ctx, answers, timeout)
-		return w.settle(ctx, step.session.typ, step, problem.New(problem.Timeout, "the provider did not finish within %s", timeout))
+		w.awaitLate(ctx, s, answers)
+		return w.engine.settle(ctx, t, s.Step, problem.New(problem.Timeout, "the provider did not finish within %s", t.Provider.Timeout))
 	}
-}
-
-// markRunning journals that the call is about to be sent. No call starts unless the lease has been
-// held since before then, for otherwise another replica may have settled the step already.
-func (w *write) markRunning(ctx context.Context) (err error) {
-	if w.step.Status == store.Pending {
-		if w.term, err = w.lease(); err != nil {
-			return err
-		}
-		w.step.Status = store.Running
-		if err := w.op.commit(ctx, w.op.transition(store.Transition{Steps: []store.Step{w.step.stored()}}, nil, "")); err != nil {
-			return err
-		}
-	}
-	if term, err := w.lease(); err != nil || term != w.term {
-		return cmp.Or[error](err, problem.New(problem.Unavailable, "this replica lost touch with the store, and did not start the call"))
-	}
-	return nil
 }
 
 // awaitLate keeps listening for the answer to a call that has passed its timeout. After as long
 // again, the process is ended, which ends the call.
-func (w *write) awaitLate(ctx context.Context, answers <-chan answer, timeout time.Duration) {
-	w.kept = w.step.session
-	session, step := *w.step.session, *w.step // copies, since the write goes on to settle the step
-	session.seen, session.warnings = slices.Clone(session.seen), slices.Clone(session.warnings)
-	step.session = &session
-	late := &write{Engine: w.Engine, op: w.op, change: w.change, from: &session, to: &session, held: w.held, step: &step}
-	w.detach(ctx, "", func(ctx context.Context) {
-		defer session.loan.Release()
-		abandon := time.AfterFunc(timeout, session.loan.Abandon)
+func (w *write) awaitLate(ctx context.Context, s *step, answers <-chan answer) {
+	w.kept = s.session
+	late := *s // a copy, since the write goes on to settle the step
+	late.Step, late.session = new(*s.Step), new(*s.session)
+	late.session.values, late.session.warnings = slices.Clone(s.session.values), slices.Clone(s.session.warnings)
+	w.engine.journal.Go(ctx, func(ctx context.Context) {
+		loan := late.session.loan
+		defer loan.Release()
+		abandon := time.AfterFunc(late.session.typ.Provider.Timeout, loan.Abandon)
 		a := <-answers
 		abandon.Stop()
-		if result, doubt := late.verify(ctx, &step, a); doubt == nil {
-			report := late.report(result.final())
-			report.Late = true
-			_ = late.deliver(ctx, report) // which logs what goes wrong
+		if result, doubt := late.verify(ctx, a); doubt == nil {
+			result.Warnings = late.session.warnings
+			late.op.EndLate(ctx, late.Step, result)
 		}
 	})
-}
-
-// commitOutcome ends the open step. Unless another follows, it also frees the record, and ends a
-// single operation.
-func (w *write) commitOutcome(ctx context.Context, r result) (Outcome, error) {
-	report := w.report(r)
-	if err := w.deliver(ctx, report); err != nil {
-		return Outcome{}, err
-	}
-	if r.next != nil {
-		w.step, w.held = r.next, report.held
-		w.op.Show(w.held)
-	}
-	return report.outcome, nil
-}
-
-func (w *write) report(r result) *report {
-	if r.next == nil && r.err == nil {
-		r.warnings = union(w.from.warnings, w.to.warnings)
-	}
-	return w.op.report(w.held, w.step, r)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
@@ -15,25 +16,29 @@ import (
 
 // A claim's text is a stored format: it is hashed, and must hash the same in every release.
 const (
-	objectClaim = "object "
-	uniqueClaim = "unique "
-	turnClaim   = "turn "
+	objectClaim    = "object "
+	uniqueClaim    = "unique "
+	serializeClaim = "turn "
 )
 
 // claim gives a record the claims that its spec calls for: its unique values, and its object under
 // each name that it may be imported by.
-func (p *planner) claim(s *session, r *catalog.Resolved, goal *Resource) {
+func (p *planner) claim(s *session, r *catalog.Resolved, goal *record.Record) {
 	ids := []string{r.ImportID}
 	switch {
-	case s.typ.SharedIDs || p.Action == tofu.Replace || !p.object.Exists():
-	case p.Adopts:
+	case p.Action == tofu.Replace || !p.object.Exists():
+	case s.typ.SharedIDs && p.Imports:
+		goal.ImportedAs = p.desired.ImportID
+	case p.Imports:
 		id := catalog.ID(p.object.Value)
-		if ids = append(ids, p.desired.ImportID, id); id == "" {
-			goal.AdoptedAs = p.desired.ImportID // with an id, checkHolders finds the record from now on
+		ids = append(ids, p.desired.ImportID, id)
+		goal.ImportedAs = p.desired.ImportID
+		if id == "" {
+			goal.ClaimedID = p.desired.ImportID // with an id, checkHolders finds the record from now on
 		}
 	default:
-		goal.AdoptedAs = p.Prior.AdoptedAs
-		ids = append(ids, goal.AdoptedAs)
+		goal.ImportedAs, goal.ClaimedID = p.Prior.ImportedAs, p.Prior.ClaimedID
+		ids = append(ids, goal.ClaimedID)
 	}
 	var claims []string
 	for _, id := range ids {
@@ -49,12 +54,12 @@ func (p *planner) claim(s *session, r *catalog.Resolved, goal *Resource) {
 		claims = append(claims, uniqueClaim+unique.Key)
 		p.places[uniqueClaim+unique.Key] = unique.Place
 	}
-	goal.Claims = union(claims, nil)
+	goal.Claims = record.Union(claims)
 }
 
 // Clash is the problem with a claim of the change that another record holds. It never names a
 // record of another namespace.
-func (c *Change) Clash(claim string, holder *store.Record) *problem.Problem {
+func (c *Change) Clash(claim string, holder *record.Row) *problem.Problem {
 	t := c.to.typ
 	ours := holder != nil && holder.Namespace == c.to.key.Namespace
 	if place, ok := c.places[claim]; ok {
@@ -67,20 +72,20 @@ func (c *Change) Clash(claim string, holder *store.Record) *problem.Problem {
 	switch {
 	case ours:
 		return heldBy(t, holder)
-	case c.Adopts:
+	case c.Imports:
 		return notImportable(t)
 	}
 	return occupied(t)
 }
 
-func describe(t *catalog.Type, r *store.Record) string {
+func describe(t *catalog.Type, r *record.Row) string {
 	if r.Parent != "" {
 		return "the member " + r.Address + " of a stack or blueprint"
 	}
 	return t.As + "/" + r.Name
 }
 
-func heldBy(t *catalog.Type, holder *store.Record) *problem.Problem {
+func heldBy(t *catalog.Type, holder *record.Row) *problem.Problem {
 	return problem.New(problem.AlreadyExists, "this object belongs to %s", describe(t, holder))
 }
 
@@ -107,7 +112,7 @@ func (e *Engine) Check(ctx context.Context, c *Change, leaving func(uid string) 
 	}
 	vacated := false
 	for _, claim := range c.Goal.Claims {
-		holder, err := e.store.Claimant(ctx, claim)
+		holder, err := e.journal.Claimant(ctx, claim)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 		case err != nil:
@@ -121,12 +126,12 @@ func (e *Engine) Check(ctx context.Context, c *Change, leaving func(uid string) 
 	if c.vacant == "" || vacated {
 		return nil
 	}
-	return e.reading(ctx, c.to, e.pool.Borrow, func(s *session) error { return c.checkVacant(ctx, s) })
+	return e.read(ctx, c.to, func(ctx context.Context, s *session) error { return c.checkVacant(ctx, s) })
 }
 
 // checkVacant makes sure that the change will not take over an object, as some providers silently do.
 func (c *Change) checkVacant(ctx context.Context, s *session) error {
-	s.secret = union(s.secret, c.secret())
+	s.secret = record.Union(s.secret, c.secret())
 	s.see(c.resolved.Config)
 	object, err := s.find(ctx, rules.Import, c.vacant)
 	switch {

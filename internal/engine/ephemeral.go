@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// upkeepPatience bounds a call that renews or closes an ephemeral value.
-	upkeepPatience = 30 * time.Second
+	// upkeepTimeout bounds a call that renews or closes an ephemeral value.
+	upkeepTimeout = 30 * time.Second
 	// renewalPause spares a provider that asks to be renewed at once, time after time.
 	renewalPause = 50 * time.Millisecond
 )
@@ -58,7 +58,7 @@ func (e *Engine) OpenEphemeral(ctx context.Context, t *catalog.Type, key store.K
 	s.loan.FreeSlot() // or the values could hold every slot that their readers need
 
 	v := &Ephemeral{Value: opened.Value, session: s, closing: make(chan struct{}), closed: make(chan struct{})}
-	e.background.Go(func() { v.keep(ctx, opened) })
+	e.journal.Go(ctx, func(ctx context.Context) { v.keep(ctx, opened) })
 	if len(resolved.Broken(opened.Value)) > 0 {
 		v.Close()
 		return nil, problem.New(problem.NotFound, "no %s matches this spec", t.As)
@@ -93,11 +93,12 @@ func (v *Ephemeral) keep(ctx context.Context, open tofu.Ephemeral) {
 
 // tend makes a call whose failure is only a warning, since what read the value stands or falls by itself.
 func (v *Ephemeral) tend(ctx context.Context, done string, call func(context.Context) (tofu.Diagnostics, error)) {
-	ctx, cancel := context.WithTimeout(ctx, upkeepPatience)
+	ctx, cancel := context.WithTimeout(ctx, upkeepTimeout)
 	defer cancel()
 	s := v.session
 	warnings, err := call(ctx)
-	if s.warn(warnings); err != nil {
+	s.warn(warnings)
+	if err != nil {
 		p, _ := s.classify(ctx, rules.Data, err)
 		s.note("it could not be " + done + ": " + p.Detail)
 		s.engine.log.WarnContext(ctx, "an ephemeral value could not be "+done, "type", s.typ.As, "namespace", s.key.Namespace, "error", p)

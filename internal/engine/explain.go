@@ -7,20 +7,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/tofu"
 )
-
-// providerText is what a provider said, with secrets scrubbed and hosts kept: fit for the log and
-// for an admin.
-type providerText string
-
-func (t providerText) Error() string { return string(t) }
 
 // causes is the cause of a provider's failure: its text, and the sentinels that hold for it.
 type causes []error
@@ -30,7 +26,7 @@ func (c causes) Unwrap() []error { return c }
 
 func (s *session) scrubber() *rules.Scrubber {
 	var secrets []string
-	for _, v := range s.seen {
+	for _, v := range s.values {
 		secrets = append(secrets, s.typ.Secrets(v, s.secret)...)
 	}
 	return s.loan.Scrubber().With(secrets...)
@@ -42,8 +38,9 @@ func (s *session) explain(ctx context.Context, phase rules.Phase, err error) err
 		return nil
 	}
 	p, _ := s.classify(ctx, phase, err)
+	deadline, bounded := ctx.Deadline() // which gRPC may notice before the context does
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || bounded && !time.Now().Before(deadline):
 		return problem.New(problem.Timeout, "the provider did not answer in time; nothing was changed").Because(ctx.Err())
 	case p.Code == problem.Interrupted:
 		return problem.New(problem.Unavailable, "%s; nothing was changed", p.Detail).Because(p.Unwrap())
@@ -54,7 +51,7 @@ func (s *session) explain(ctx context.Context, phase rules.Phase, err error) err
 // classify finds the problem in a provider's error: from its structure first, and then from its text.
 func (s *session) classify(ctx context.Context, phase rules.Phase, err error) (p *problem.Problem, uncertain bool) {
 	scrubber := s.scrubber()
-	cause := causes{providerText(scrubber.Log(err.Error()))}
+	cause := causes{journal.ProviderText(scrubber.Log(err.Error()))}
 	diagnostics, reported := errors.AsType[tofu.Diagnostics](err)
 	switch {
 	case errors.Is(err, tofu.ErrNoAnswer):

@@ -2,20 +2,20 @@ package engine
 
 import (
 	"context"
-	"errors"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
 )
 
-// Observation is a resource as it has just been read.
+// Observation is a record as it has just been read.
 type Observation struct {
-	Resource *Resource
+	Record *record.Record
 	// Drift points at all that differs from what the last write left. It is nil if there was no
 	// object to read.
 	Drift    []string
@@ -24,35 +24,32 @@ type Observation struct {
 
 // Refresh reads an unlocked record's object, and records what it finds. That is no write: the
 // revision stays, and so does the drift until a write ends it.
-func (e *Engine) Refresh(ctx context.Context, t *catalog.Type, prior *Resource) (Observation, error) {
+func (e *Engine) Refresh(ctx context.Context, t *catalog.Type, prior *record.Record) (Observation, error) {
 	o, err := e.Observe(ctx, t, prior)
 	if err != nil || prior.Raw == nil {
 		return o, err
 	}
-	err = e.store.Commit(ctx, store.Transition{Changes: []store.Change{Transition(prior, o.Resource)}})
-	if errors.Is(err, store.ErrStale) {
-		err = nil // a write came between, and has read the object for itself
-	}
-	return o, err
+	return o, e.journal.Observe(ctx, prior, o.Record)
 }
 
 // Observe is Refresh, but records nothing.
-func (e *Engine) Observe(ctx context.Context, t *catalog.Type, prior *Resource) (Observation, error) {
+func (e *Engine) Observe(ctx context.Context, t *catalog.Type, prior *record.Record) (Observation, error) {
 	at, err := siteOf(t, prior)
-	o := Observation{Resource: prior}
+	o := Observation{Record: prior}
 	if err != nil || prior.Raw == nil {
 		return o, err
 	}
-	err = e.reading(ctx, at, e.pool.Borrow, func(s *session) (err error) {
+	err = e.read(ctx, at, func(ctx context.Context, s *session) (err error) {
 		var object, applied tofu.Object
-		if o.Resource, object, err = s.refresh(ctx, prior); err != nil {
+		if o.Record, object, err = s.refresh(ctx, prior); err != nil {
 			return err
 		}
-		switch o.Drift, o.Warnings = []string{}, s.warnings; {
+		o.Drift, o.Warnings = []string{}, s.warnings
+		switch {
 		case !object.Exists():
 			o.Drift = []string{"/state"}
-		case o.Resource.Applied != nil:
-			if applied, err = s.load(ctx, o.Resource.Applied); err == nil {
+		case o.Record.Applied != nil:
+			if applied, err = s.load(ctx, o.Record.Applied); err == nil {
 				o.Drift = t.Pointers("/state", tofu.Differences(applied.Value, object.Value))
 			}
 		}
@@ -70,7 +67,7 @@ type Reading struct {
 
 // ReadData reads a data source. The key's name is what its rules see.
 func (e *Engine) ReadData(ctx context.Context, t *catalog.Type, key store.Key, region string, spec *catalog.Spec) (r Reading, err error) {
-	err = e.reading(ctx, site{typ: t, key: key, region: region}, e.pool.Borrow, func(s *session) error {
+	err = e.read(ctx, site{typ: t, key: key, region: region}, func(ctx context.Context, s *session) error {
 		resolved, err := t.Resolve(spec, nil, s.env())
 		if err != nil {
 			return err
@@ -92,8 +89,14 @@ func (e *Engine) ReadData(ctx context.Context, t *catalog.Type, key store.Key, r
 	return r, err
 }
 
-// ShownID is the object's id, or "" if it has none that a caller may see. The type may be nil.
-func (r *Resource) ShownID(t *catalog.Type) string {
-	view := catalog.View{Type: t}
-	return view.ID(r.State)
+// Locate returns the import id that a type's rule gives for a spec, or "" if the rule does not apply.
+func (e *Engine) Locate(ctx context.Context, t *catalog.Type, key store.Key, region string, spec *catalog.Spec) (id string, err error) {
+	err = e.read(ctx, site{typ: t, key: key, region: region}, func(_ context.Context, s *session) error {
+		resolved, err := t.Resolve(spec, nil, s.env())
+		if err == nil {
+			id = resolved.ImportID
+		}
+		return err
+	})
+	return id, err
 }

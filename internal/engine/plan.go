@@ -2,85 +2,22 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
-	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
-	"github.com/tofugate/tofugate/rules"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
 )
 
-// Desired is what a resource should be.
-type Desired struct {
-	Type            *catalog.Type
-	Key             store.Key
-	Parent, Address string
-	Region          string
-	Labels          map[string]string
-	// Spec may hold unknowns, though a change planned with them cannot be applied. It may be nil if
-	// Derive is set and the record has no object.
-	Spec *catalog.Spec
-	// ImportID names an object to adopt if the record holds none. With Derive, its spec is then taken
-	// from the object.
-	ImportID string
-	// State is another tool's record of an object, to adopt in place of one found by ImportID. It needs
-	// Derive, and takes only Secret from Spec.
-	State  *tofu.State
-	Derive bool
-	// Ignore lists attributes, by the API's names, that are set at create and then left as they are.
-	Ignore  []rules.Path
-	Replace bool // replace the object even if nothing asks for that
-
-	Refs    map[string]string
-	Edges   []string
-	Targets []*store.Record // must be unchanged when the intent is committed
-	Notes   json.RawMessage
-}
-
-// Change is a planned write. It holds write-only values, so it stays in memory.
-type Change struct {
-	Action        tofu.Action
-	Causes        []catalog.Cause // of a replacement
-	Remake        bool            // the object to be replaced is the remains of a failed create
-	Adopts        bool
-	Creates       bool      // the caller has never been told that this resource exists
-	Before, After cty.Value // null where there is no object
-	// Prior is the resource as it now is, and Goal as it would be. Either may be nil.
-	Prior, Goal *Resource
-	Warnings    []string
-	// Touch stores when the object was seen, even if nothing else about the record changes.
-	Touch bool
-
-	stored        *Resource // as the store has it
-	from, to      site
-	destroy, make *tofu.Plan // the calls to make, in this order; either may be nil
-	resolved      *catalog.Resolved
-	places        map[string]catalog.Place // by claim
-	vacant        string                   // an import id at which there must be no object yet
-	targets       []*store.Record
-	unreferenced  bool
-}
-
-// LosesData reports whether the change destroys an object that holds data. What the record says
-// counts too, so that dropping the rule does not evade it.
-func (c *Change) LosesData() bool {
-	return c.destroy != nil && !c.Remake && (c.to.typ.LosesData || c.Prior.LosesData)
-}
-
-// Steps counts the provider calls that the change takes.
-func (c *Change) Steps() int {
-	return len(slices.DeleteFunc([]*tofu.Plan{c.destroy, c.make}, func(p *tofu.Plan) bool { return p == nil }))
-}
-
 // Plan reads the object and works out how to make it what is desired. Prior is nil if there is no
 // record. It refuses whatever can be refused, and writes nothing.
-func (e *Engine) Plan(ctx context.Context, prior *Resource, d *Desired) (*Change, error) {
+func (e *Engine) Plan(ctx context.Context, prior *record.Record, d *Desired) (*Change, error) {
 	to := site{typ: d.Type, key: d.Key, region: d.Region, known: prior != nil}
 	from := to
 	if prior != nil {
@@ -92,7 +29,7 @@ func (e *Engine) Plan(ctx context.Context, prior *Resource, d *Desired) (*Change
 	p := &planner{Change: &Change{stored: prior, from: from, to: to, targets: d.Targets}, desired: d}
 	p.Creates = prior == nil || prior.Status == store.Unknown && prior.Revision == 0
 	if from == to {
-		return p.result(e.reading(ctx, to, e.pool.Borrow, func(s *session) error {
+		return p.result(e.read(ctx, to, func(ctx context.Context, s *session) error {
 			if err := p.observe(ctx, s); err != nil {
 				return err
 			}
@@ -101,7 +38,7 @@ func (e *Engine) Plan(ctx context.Context, prior *Resource, d *Desired) (*Change
 	}
 	// A move between regions: one process destroys, and another creates.
 	to.known = false // a region in which the namespace has no secret strands no record
-	err := e.reading(ctx, from, e.pool.Borrow, func(s *session) (err error) {
+	err := e.read(ctx, from, func(ctx context.Context, s *session) (err error) {
 		if err = p.observe(ctx, s); err == nil && p.object.Exists() {
 			p.destroy, err = s.plan(ctx, p.object, cty.NilVal, false)
 		}
@@ -111,36 +48,38 @@ func (e *Engine) Plan(ctx context.Context, prior *Resource, d *Desired) (*Change
 		return nil, err
 	}
 	observed, change := *p, *p.Change
-	return p.result(e.reading(ctx, to, e.pool.Borrow, func(s *session) error {
-		*p, *p.Change = observed, change // less whatever an earlier try has adopted
+	return p.result(e.read(ctx, to, func(ctx context.Context, s *session) error {
+		*p, *p.Change = observed, change // less whatever an earlier try has imported
 		return p.plan(ctx, s)
 	}))
 }
 
 // PlanDelete reads the object and plans its end. With keep, the record stays behind as Missing.
-func (e *Engine) PlanDelete(ctx context.Context, t *catalog.Type, prior *Resource, keep bool) (*Change, error) {
+func (e *Engine) PlanDelete(ctx context.Context, t *catalog.Type, prior *record.Record, keep bool) (*Change, error) {
 	at, err := siteOf(t, prior)
 	if err != nil {
 		return nil, err
 	}
 	p := &planner{Change: &Change{Action: tofu.Delete, stored: prior, from: at, to: at}, desired: &Desired{}}
 	p.unreferenced = prior.Parent == "" && !keep
-	return p.result(e.reading(ctx, at, e.pool.Borrow, func(s *session) (err error) {
+	return p.result(e.read(ctx, at, func(ctx context.Context, s *session) (err error) {
 		if err = p.observe(ctx, s); err != nil {
 			return err
 		}
-		if p.Before = p.object.Value; p.object.Exists() {
+		p.Before = p.object.Value
+		if p.object.Exists() {
 			p.destroy, err = s.plan(ctx, p.object, cty.NilVal, false)
 		}
-		if p.Warnings = s.warnings; keep {
-			p.Goal = p.Prior.emptied(store.Missing)
+		p.Warnings = s.warnings
+		if keep {
+			p.Goal = p.Prior.Emptied(store.Missing)
 		}
 		return err
 	}))
 }
 
 // PlanForget plans to drop a record and leave its object alone. It needs no provider.
-func PlanForget(prior *Resource) *Change {
+func PlanForget(prior *record.Record) *Change {
 	return &Change{Action: tofu.Delete, Prior: prior, stored: prior, unreferenced: prior.Parent == ""}
 }
 
@@ -161,12 +100,14 @@ func (p *planner) result(err error) (*Change, error) {
 
 // observe finds out what is there. It starts afresh, since a process may have died under an earlier try.
 func (p *planner) observe(ctx context.Context, s *session) (err error) {
-	p.Adopts, p.found, p.object, p.make, p.destroy = false, false, tofu.Object{}, nil, nil
+	p.Imports, p.found = false, false
+	p.object, p.make, p.destroy = tofu.Object{}, nil, nil
 	if p.stored == nil || p.stored.Status != store.Unknown {
 		p.Prior, p.object, err = s.refresh(ctx, p.stored)
 		return err
 	}
-	if p.Prior = p.stored; p.desired.ImportID != "" {
+	p.Prior = p.stored
+	if p.desired.ImportID != "" {
 		return nil
 	}
 	// Never repeat a create blindly: look for what the interrupted one may have made.
@@ -180,7 +121,7 @@ func (p *planner) observe(ctx context.Context, s *session) (err error) {
 	if !p.found {
 		return outcomeUnknown("the object that is there is not the one that was planned")
 	}
-	p.Prior, err = p.stored.with(s.typ, p.object)
+	p.Prior, err = s.seen(p.stored, p.object)
 	return err
 }
 
@@ -192,23 +133,24 @@ func outcomeUnknown(why string) *problem.Problem {
 func (p *planner) plan(ctx context.Context, s *session) error {
 	d, spec := p.desired, p.desired.Spec
 	if spec != nil {
-		s.secret = union(s.secret, spec.Secret)
+		s.secret = record.Union(s.secret, spec.Secret)
 	}
 	var err error
 	if (d.ImportID != "" || d.State != nil) && !p.object.Exists() {
-		if err := p.adopt(ctx, s); err != nil || d.Derive {
+		if err := p.importObject(ctx, s); err != nil || d.Derive {
 			return err
 		}
 	} else {
 		var frozen catalog.Defaults
 		if p.Prior != nil {
 			frozen = p.Prior.Defaults
+			p.noteIgnoredImport(s)
 		}
 		if p.resolved, err = p.resolve(s, frozen); err != nil {
 			return err
 		}
 	}
-	s.secret = union(s.secret, p.resolved.Spec.Secret)
+	s.secret = record.Union(s.secret, p.resolved.Spec.Secret)
 	plan, err := p.ask(ctx, s)
 	if err != nil {
 		return err
@@ -227,11 +169,28 @@ func (p *planner) plan(ctx context.Context, s *session) error {
 	return p.setGoal(s)
 }
 
+// resolve applies the rules to the desired spec. Where changes are to be ignored, the provider is
+// asked for what the object has, while the record still says what the caller wrote.
+func (p *planner) resolve(s *session, frozen catalog.Defaults) (*catalog.Resolved, error) {
+	d, spec := p.desired, p.desired.Spec
+	if p.Prior != nil {
+		spec = d.Type.KeepingDefaults(spec, p.Prior.Secret)
+	}
+	if len(d.Ignore) == 0 || !p.object.Exists() || p.Prior.Tainted || d.Replace {
+		return d.Type.Resolve(spec, frozen, s.env())
+	}
+	resolved, err := d.Type.Resolve(d.Type.Ignoring(spec, d.Ignore, p.object.Value), frozen, s.env())
+	if err == nil {
+		resolved.Spec = &catalog.Spec{Value: spec.Value, Secret: record.Union(resolved.Spec.Secret, p.Prior.Secret)}
+	}
+	return resolved, err
+}
+
 // ask has the provider validate and plan, and adds the gateway's own reasons for a replacement.
 func (p *planner) ask(ctx context.Context, s *session) (*tofu.Plan, error) {
 	t, config, exists := s.typ, p.resolved.Config, p.object.Exists()
 	p.Causes, p.Remake = nil, exists && p.Prior.Tainted
-	moves := exists && !p.Adopts && p.from.region != p.to.region
+	moves := exists && !p.Imports && p.from.region != p.to.region
 	replace := exists && (p.Remake || moves || p.desired.Replace)
 
 	if err := s.validate(ctx, config); err != nil {
@@ -258,7 +217,8 @@ func (p *planner) ask(ctx context.Context, s *session) (*tofu.Plan, error) {
 		return plan, nil
 	}
 	immutables := t.Immutables(plan.Before, plan.After, config)
-	if p.Causes = append(immutables, p.Causes...); len(immutables) > 0 && plan.Action == tofu.Update {
+	p.Causes = append(immutables, p.Causes...)
+	if len(immutables) > 0 && plan.Action == tofu.Update {
 		return s.plan(ctx, p.object, config, true)
 	}
 	return plan, nil
@@ -269,11 +229,11 @@ func (p *planner) setGoal(s *session) (err error) {
 	t, r := s.typ, p.resolved
 	goal := p.describe(s, r)
 	if kept := p.keptSecrets(goal); kept != nil {
-		goal.Secret = union(goal.Secret, kept)
+		goal.Secret = record.Union(goal.Secret, kept)
 	}
 	if p.Action == tofu.None {
 		goal.WriteOnly = p.Prior.WriteOnly
-		if goal, err = goal.with(t, p.object); err != nil {
+		if goal, err = s.seen(goal, p.object); err != nil {
 			return err
 		}
 	} else {
@@ -282,7 +242,7 @@ func (p *planner) setGoal(s *session) (err error) {
 			p.vacant = r.ImportID
 		}
 	}
-	if p.Action == tofu.None && !p.Adopts && !p.found && sameRequest(goal, p.stored) {
+	if p.Action == tofu.None && !p.Imports && !p.found && sameRequest(goal, p.stored) {
 		goal.Revision, goal.UpdatedAt, goal.Operation = p.stored.Revision, p.stored.UpdatedAt, p.stored.Operation
 	}
 	p.Goal, p.Warnings = goal, s.warnings
@@ -291,7 +251,7 @@ func (p *planner) setGoal(s *session) (err error) {
 
 // keptSecrets points at the sensitive values that the spec no longer sets, but that the provider
 // may keep, as it does for a computed attribute.
-func (p *planner) keptSecrets(goal *Resource) (pointers []string) {
+func (p *planner) keptSecrets(goal *record.Record) (pointers []string) {
 	if !p.object.Exists() || p.Action == tofu.Replace || len(p.Prior.Secret) == 0 {
 		return nil
 	}
@@ -307,35 +267,30 @@ func (p *planner) keptSecrets(goal *Resource) (pointers []string) {
 
 // foundAt is the import id of the object that is there now.
 func (p *planner) foundAt(s *session) string {
-	if p.from.region != p.to.region && !p.Adopts {
+	if p.from.region != p.to.region && !p.Imports {
 		return ""
 	}
-	if p.Prior.ImportID != "" && !p.Adopts {
+	if p.Prior.ImportID != "" && !p.Imports {
 		return p.Prior.ImportID
 	}
 	return s.typ.ImportID(p.object.Value, s.env()) // the rule is newer than the record, or did not apply to its spec
 }
 
 // describe is the record for a resolved spec, less its object.
-func (p *planner) describe(s *session, r *catalog.Resolved) *Resource {
-	t, d, now := s.typ, p.desired, Now()
-	goal := &Resource{
-		Record: store.Record{
-			Key: d.Key, Parent: d.Parent, Address: d.Address, Status: store.Ready,
-			Details: store.Details{Revision: 1, Labels: d.Labels, Edges: d.Edges, CreatedAt: now, UpdatedAt: now},
-		},
-		Contents: Contents{
-			Source: t.Provider.Binary.Source, As: t.As, Region: d.Region, Spec: t.StoreSpec(r.Spec), Secret: r.Spec.Secret,
-			Defaults: r.Defaults, Refs: d.Refs, ImportID: r.ImportID, Turn: r.SerializeKey,
-			WriteOnly: t.HasWriteOnly(r.Config), LosesData: t.LosesData, Notes: d.Notes,
-		},
+func (p *planner) describe(s *session, r *catalog.Resolved) *record.Record {
+	t, d := s.typ, p.desired
+	goal := record.New(store.NewID(""), d.Key, journal.Now())
+	goal.Parent, goal.Address = d.Parent, d.Address
+	goal.Revision, goal.Labels, goal.Edges = 1, d.Labels, d.Edges
+	goal.Contents = record.Contents{
+		Format: record.Format, Source: t.Provider.Binary.Source, As: t.As, Region: d.Region, Spec: t.StoreSpec(r.Spec), Secret: r.Spec.Secret,
+		Defaults: r.Defaults, Refs: d.Refs, ImportID: r.ImportID, SerializeKey: r.SerializeKey,
+		WriteOnly: t.HasWriteOnly(r.Config), LosesData: t.LosesData, Notes: d.Notes,
 	}
 	if p.stored != nil {
 		goal.Revision = p.stored.Revision + 1
 	}
-	if p.Prior == nil {
-		goal.UID = store.NewID("")
-	} else {
+	if p.Prior != nil {
 		goal.UID, goal.CreatedAt = p.Prior.UID, p.Prior.CreatedAt
 	}
 	p.claim(s, r, goal)
@@ -343,6 +298,6 @@ func (p *planner) describe(s *session, r *catalog.Resolved) *Resource {
 }
 
 // sameRequest reports whether a caller would see no difference but in the state.
-func sameRequest(a, b *Resource) bool {
+func sameRequest(a, b *record.Record) bool {
 	return doc.Equal(a.Spec.Tree, b.Spec.Tree) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Refs, b.Refs)
 }

@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -14,58 +12,13 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/expr"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/tenant"
 	"github.com/tofugate/tofugate/rules"
-	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
 )
-
-// site is where one object is.
-type site struct {
-	typ    *catalog.Type
-	key    store.Key
-	region string
-	known  bool // it has a record, so a secret that has gone is no 404
-}
-
-// siteOf finds where a record's object is, or says why it cannot be reached.
-func siteOf(t *catalog.Type, r *Resource) (site, error) {
-	if err := Stranded(t, r); err != nil {
-		return site{}, err
-	}
-	return recordedSite(t, r), nil
-}
-
-func recordedSite(t *catalog.Type, r *Resource) site {
-	return site{typ: t, key: r.Key, region: cmp.Or(r.Region, t.Provider.DefaultRegion()), known: true}
-}
-
-// Stranded says why a record cannot be written as the type t, which is nil if it is not served.
-func Stranded(t *catalog.Type, r *Resource) error {
-	stranded := func(format string, args ...any) error {
-		return problem.New(problem.NotServed, format+"; the record can still be read, or dropped with ?forget=true", args...)
-	}
-	switch {
-	case t == nil:
-		return stranded("the type %s is no longer served", strings.TrimPrefix(r.Type, catalog.BlueprintPrefix))
-	case r.Format > format:
-		return stranded("a newer version of the gateway wrote this record")
-	case t.Blueprint != nil: // its parts have the providers
-	case !t.Provider.Succeeds(r.Source):
-		return stranded("this record was written by the provider %s, and %s now comes from %s, whose config does not name that one under `from`",
-			r.Source, t.As, t.Provider.Binary.Source)
-	case r.Region != "" && !t.Provider.HasRegion(r.Region):
-		return stranded("the region %s is no longer served", r.Region)
-	case r.Raw != nil && r.Raw.SchemaVersion > t.Schema.Version:
-		return stranded("a newer version of the provider wrote this record")
-	}
-	return nil
-}
-
-func (s site) tenant() tenant.Key {
-	return tenant.Key{Provider: s.typ.Provider, Namespace: s.key.Namespace, Region: s.region}
-}
 
 // session is the use of a provider process for one object. The errors of its calls are problems,
 // scrubbed of the credentials and of every sensitive value that it has seen.
@@ -74,8 +27,8 @@ type session struct {
 	engine   *Engine
 	loan     *tenant.Loan
 	budget   *expr.Budget
-	seen     []cty.Value
-	secret   []string // as in catalog.Spec
+	values   []cty.Value // whose sensitive parts the provider may quote
+	secret   []string    // as in catalog.Spec
 	warnings []string
 }
 
@@ -84,32 +37,59 @@ type borrower func(context.Context, tenant.Key) (*tenant.Loan, error)
 func (e *Engine) open(ctx context.Context, at site, borrow borrower) (*session, error) {
 	loan, err := borrow(ctx, at.tenant())
 	if at.known && errors.Is(err, tenant.ErrNoNamespace) {
-		return nil, problem.New(problem.NotServed,
-			"the namespace's credentials are gone; the record can still be read, or dropped with ?forget=true")
+		return nil, record.NotServed("the namespace's credentials are gone")
 	} else if err != nil {
 		return nil, err
 	}
 	return &session{site: at, engine: e, loan: loan, budget: expr.NewBudget()}, nil
 }
 
-// reading runs calls that change nothing. So if the process dies under them, they can run again on
-// its successor.
-func (e *Engine) reading(ctx context.Context, at site, borrow borrower, calls func(*session) error) error {
+// reads are provider calls that change nothing. So if the process dies under them, they can run again
+// on its successor.
+type reads func(context.Context, *session) error
+
+// read runs calls in one of the namespace's slots. They have the provider's timeout, unless the
+// context brings a deadline of its own.
+func (e *Engine) read(ctx context.Context, at site, calls reads) error {
+	timeout := at.typ.Provider.Timeout
+	if deadline, ok := ctx.Deadline(); ok {
+		timeout = time.Until(deadline)
+	}
+	return e.readWithin(ctx, at, e.pool.Borrow, timeout, calls)
+}
+
+// readUrgently reads a record's object with no slot, since stuck calls may hold them all.
+func (e *Engine) readUrgently(ctx context.Context, t *catalog.Type, r *record.Record, calls reads) error {
+	at, err := siteOf(t, r)
+	if err != nil {
+		return err
+	}
+	timeout := min(settleTimeout, max(t.Provider.Timeout, time.Second))
+	return e.readWithin(ctx, at, e.pool.BorrowUrgent, timeout, func(ctx context.Context, s *session) error {
+		s.secret = r.Secret
+		return calls(ctx, s)
+	})
+}
+
+// readWithin starts the timeout once it has a process. The pool bounds the time that one takes to start.
+func (e *Engine) readWithin(ctx context.Context, at site, borrow borrower, timeout time.Duration, calls reads) error {
 	for again := true; ; again = false {
 		s, err := e.open(ctx, at, borrow)
 		if err != nil {
 			return err
 		}
-		err = s.releaseAfter(calls)
+		err = s.releaseAfter(ctx, timeout, calls)
 		if !again || !errors.Is(err, tofu.ErrNoAnswer) || !s.dies(ctx) {
 			return err
 		}
 	}
 }
 
-func (s *session) releaseAfter(calls func(*session) error) error {
+func (s *session) releaseAfter(ctx context.Context, timeout time.Duration, calls reads) error {
 	defer s.loan.Release()
-	return calls(s)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return calls(ctx, s)
 }
 
 // dies waits a moment for the process to exit, since its connection breaks first.
@@ -134,13 +114,13 @@ func (s *session) env() catalog.Env {
 func (s *session) see(values ...cty.Value) {
 	for _, v := range values {
 		if v != cty.NilVal {
-			s.seen = append(s.seen, v)
+			s.values = append(s.values, v)
 		}
 	}
 }
 
 // load turns stored state into an object. Only what another build of the provider wrote needs a call.
-func (s *session) load(ctx context.Context, raw *rawState) (tofu.Object, error) {
+func (s *session) load(ctx context.Context, raw *record.RawState) (tofu.Object, error) {
 	t := s.typ
 	if raw.Build == t.Provider.Build && raw.SchemaVersion == t.Schema.Version {
 		if object, err := t.Provider.Schema.Decode(t.Name, raw.State); err == nil {
@@ -158,13 +138,13 @@ func (s *session) load(ctx context.Context, raw *rawState) (tofu.Object, error) 
 	return object, s.explain(ctx, rules.Read, err)
 }
 
-// refresh reads a record's object. It returns the resource as it now is.
-func (s *session) refresh(ctx context.Context, r *Resource) (*Resource, tofu.Object, error) {
+// refresh reads a record's object. It returns the record as it now is.
+func (s *session) refresh(ctx context.Context, r *record.Record) (*record.Record, tofu.Object, error) {
 	if r == nil || r.Raw == nil {
 		return r, tofu.Object{}, nil
 	}
-	s.secret = union(s.secret, r.Secret)
-	stored, err := s.load(ctx, r.raw())
+	s.secret = record.Union(s.secret, r.Secret)
+	stored, err := s.load(ctx, r.FullState())
 	if err != nil {
 		return nil, tofu.Object{}, err
 	}
@@ -173,11 +153,11 @@ func (s *session) refresh(ctx context.Context, r *Resource) (*Resource, tofu.Obj
 		return nil, tofu.Object{}, err
 	}
 	if !object.Exists() {
-		return r.gone(), object, nil
+		return r.Gone(journal.Now()), object, nil
 	}
-	now, err := r.with(s.typ, object)
+	now, err := s.seen(r, object)
 	if err == nil && r.Applied == nil && !doc.Equal(r.State.Tree, now.State.Tree) {
-		now.Applied = r.raw()
+		now.Applied = r.FullState()
 	}
 	return now, object, err
 }
@@ -236,7 +216,7 @@ func (s *session) found(ctx context.Context, phase rules.Phase, object tofu.Obje
 
 // recognize looks for the object that an interrupted call would have made. It is ours if it has
 // every value that the plan knew.
-func (s *session) recognize(ctx context.Context, a *attempt) (object tofu.Object, ours bool, err error) {
+func (s *session) recognize(ctx context.Context, a *record.Attempt) (object tofu.Object, ours bool, err error) {
 	planned, ok := s.planned(a) // first, so that a failed look is scrubbed of its secrets
 	if object, err = s.find(ctx, rules.Import, a.ImportID); err != nil || !object.Exists() || !ok {
 		return object, false, err
@@ -261,7 +241,7 @@ func (s *session) recognize(ctx context.Context, a *attempt) (object tofu.Object
 }
 
 // planned fails if the provider's schema has changed since the attempt.
-func (s *session) planned(a *attempt) (cty.Value, bool) {
+func (s *session) planned(a *record.Attempt) (cty.Value, bool) {
 	planned, err := msgpack.Unmarshal(a.Planned, s.typ.Schema.Block().ImpliedType())
 	if err != nil || planned.IsNull() {
 		return cty.NilVal, false

@@ -7,7 +7,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
@@ -20,9 +22,20 @@ type answer struct {
 	err      error
 }
 
+// send makes the step's call. After a panic the answer is in doubt, as if the provider had given none.
+func (s *step) send(ctx context.Context) (a answer) {
+	if err := problem.Catch(func() error {
+		a.object, a.warnings, a.err = s.session.loan.Process().Apply(ctx, s.plan)
+		return nil
+	}); err != nil {
+		a.err = errors.Join(tofu.ErrNoAnswer, err)
+	}
+	return a
+}
+
 // verify holds an answer against the plan and the value rules. Where the answer leaves it in doubt
 // what was done, it returns the reason instead, and the step must be settled by reading.
-func (w *write) verify(ctx context.Context, s *step, a answer) (_ result, doubt error) {
+func (s *step) verify(ctx context.Context, a answer) (_ journal.Result, doubt error) {
 	s.session.see(a.object.Value)
 	s.session.warn(a.warnings)
 	var failure error
@@ -30,111 +43,109 @@ func (w *write) verify(ctx context.Context, s *step, a answer) (_ result, doubt 
 	if a.err != nil {
 		var p *problem.Problem
 		p, uncertain = s.session.classify(ctx, rules.Phase(s.Action), a.err)
-		failure = w.change.explainOccupied(ctx, s.session, p)
+		failure = s.change.explainOccupied(ctx, s.session, p)
 	}
 	switch {
 	case errors.Is(a.err, tofu.ErrNoAnswer):
 		s.session.dies(ctx) // so that settling gets its successor
-		return result{}, failure
+		return journal.Result{}, failure
 	case errors.Is(a.err, tofu.ErrNotSent):
-		return s.undone(problem.New(problem.Unavailable, "the provider stopped before the call was sent")), nil
+		return s.Undone(problem.New(problem.Unavailable, "the provider stopped before the call was sent")), nil
+	case s.Action == string(tofu.Create):
+		return s.created(ctx, a, failure, uncertain)
+	case s.Action == string(tofu.Update):
+		return s.updated(a, failure, uncertain)
 	}
-	switch s.action() {
-	case tofu.Create:
-		return w.created(ctx, s, a, failure, uncertain)
-	case tofu.Update:
-		return w.updated(s, a, failure, uncertain)
-	default:
-		return w.deleted(s, a, failure, uncertain)
-	}
+	return s.deleted(a, failure, uncertain)
 }
 
-func (w *write) created(ctx context.Context, s *step, a answer, failure error, uncertain bool) (_ result, doubt error) {
+func (s *step) created(ctx context.Context, a answer, failure error, uncertain bool) (_ journal.Result, doubt error) {
 	if !a.object.Exists() {
 		if uncertain {
-			return result{}, failure
+			return journal.Result{}, failure
 		}
-		return s.undone(failure), nil
+		return s.Undone(failure), nil
 	}
-	broken := w.broken(a)
-	goal := s.Goal.clone()
+	broken := s.broken(a)
+	goal := s.Goal.Clone()
 	goal.Tainted = failure != nil || broken != nil
-	record, err := goal.with(s.session.typ, a.object)
+	made, err := s.session.seen(goal, a.object)
 	if err != nil {
-		return result{}, err
+		return journal.Result{}, err
 	}
 	if !goal.Tainted {
-		w.noteDeviations(s, a.object)
-		return s.done(record), nil
+		s.noteDeviations(a.object)
+		return s.Done(made), nil
 	}
-	record.Operation = s.Operation
+	made.Operation = s.Operation
 	if broken == nil {
-		return s.failed(record, failure), nil
+		return s.Failed(made, failure), nil
 	}
 
 	// The object is outside the tenant's bounds, so it must not stay.
+	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
+	defer cancel()
 	plan, err := s.session.plan(ctx, a.object, cty.NilVal, false)
 	if err != nil {
-		return s.failed(record, broken), nil //nolint:nilerr // the record is Failed, and DELETE tries again
+		return s.Failed(made, broken), nil //nolint:nilerr // the record is Failed, and DELETE tries again
 	}
 	broken.Detail += "; the gateway deletes such an object"
-	next := w.newStep(s.session, plan, record.holding(s.Undo), s.Undo)
+	s.next = newStep(s.op, s.change, plan, made.Holding(s.Undo), nil)
 	if s.Undo != nil {
-		next.Goal = s.Undo.emptied(store.Missing)
+		s.next.Goal = s.Undo.Emptied(store.Missing)
 	}
-	next.Midway, next.Problem = true, broken
-	return result{record: record, progress: store.Succeeded, next: next}, nil
+	s.next.Midway, s.next.Problem = true, broken
+	return journal.Result{Record: made, Progress: store.Succeeded, Next: s.next.Step}, nil
 }
 
-func (w *write) updated(s *step, a answer, failure error, uncertain bool) (_ result, doubt error) {
-	t := s.session.typ
-	if broken := w.broken(a); failure == nil || broken != nil {
-		record, err := s.Goal.with(t, a.object)
+func (s *step) updated(a answer, failure error, uncertain bool) (_ journal.Result, doubt error) {
+	if broken := s.broken(a); failure == nil || broken != nil {
+		updated, err := s.session.seen(s.Goal, a.object)
 		if err != nil {
-			return result{}, err
+			return journal.Result{}, err
 		}
-		r := s.done(record)
+		r := s.Done(updated)
 		if broken != nil {
-			r.err = broken
+			r.Err = broken
 		} else {
-			w.noteDeviations(s, a.object)
+			s.noteDeviations(a.object)
 		}
 		return r, nil
 	}
 	if s.plan.Legacy && reported(a.err) {
 		a.object.Value = unplanned(s.plan, a.object.Value)
 	}
-	record, err := s.partly(a.object)
+	left, err := s.partly(a.object)
 	if err != nil {
-		return result{}, failure
+		return journal.Result{}, failure
 	}
 	if uncertain {
-		s.Undo = record // the state to read from: it may have a new id
-		return result{}, failure
+		s.Undo = left // the state to read from: it may have a new id
+		return journal.Result{}, failure
 	}
-	return s.failed(record, failure), nil
+	return s.Failed(left, failure), nil
 }
 
-func (w *write) deleted(s *step, a answer, failure error, uncertain bool) (_ result, doubt error) {
+func (s *step) deleted(a answer, failure error, uncertain bool) (_ journal.Result, doubt error) {
 	if failure == nil {
-		r := s.done(s.Goal)
+		r := s.Done(s.Goal)
 		if s.Midway && s.Problem == nil {
-			var err error
-			if r.next, err = w.makeStep(r.record); err != nil {
-				r.err = err
-			}
+			s.next, r.Err = makeStep(s.op, s.change, r.Record)
+		}
+		if s.next != nil {
+			r.Next = s.next.Step
 		}
 		return r, nil
 	}
 	// Some providers fail to delete what is already gone.
 	if uncertain || problem.Is(failure, problem.NotFound) {
-		return result{}, failure
+		return journal.Result{}, failure
 	}
-	record, err := s.partly(a.object)
+	left, err := s.partly(a.object)
 	if err != nil {
-		return result{}, failure
+		return journal.Result{}, failure
 	}
-	return s.failed(record, failure), nil
+	return s.Failed(left, failure), nil
 }
 
 func reported(err error) bool {
@@ -143,20 +154,11 @@ func reported(err error) bool {
 }
 
 // partly is the record after a failed update or delete, with the state that came back beside the error.
-func (s *step) partly(object tofu.Object) (*Resource, error) {
+func (s *step) partly(object tofu.Object) (*record.Record, error) {
 	if !object.Exists() || object.Value.RawEquals(s.plan.Before) {
 		return s.Undo, nil
 	}
-	return s.between().with(s.session.typ, object)
-}
-
-// between is the record of an object that may be anywhere between the step's start and its goal.
-func (s *step) between() *Resource {
-	record := s.Undo.holding(s.Goal)
-	if s.Goal != nil {
-		record.Secret = union(record.Secret, s.Goal.Secret)
-	}
-	return record
+	return s.session.seen(s.Between(), object)
 }
 
 // unplanned takes the planned changes back out of the state of a failed update. SDKv2 reports them
@@ -173,16 +175,16 @@ func unplanned(plan *tofu.Plan, state cty.Value) cty.Value {
 }
 
 // broken checks a finished call's object against the value rules.
-func (w *write) broken(a answer) *problem.Problem {
+func (s *step) broken(a answer) *problem.Problem {
 	if reported(a.err) || !a.object.Exists() {
 		return nil
 	}
-	paths := w.change.resolved.Broken(a.object.Value)
+	paths := s.change.resolved.Broken(a.object.Value)
 	if len(paths) == 0 {
 		return nil
 	}
 	p := problem.New(problem.ValueNotKept, "the provider did not keep a value that the gateway fixes for this namespace")
-	for _, pointer := range w.change.to.typ.Pointers("/state", paths) {
+	for _, pointer := range s.change.to.typ.Pointers("/state", paths) {
 		p.Faults = append(p.Faults, problem.Fault{Pointer: pointer, Detail: "is not what the gateway set"})
 	}
 	return p
@@ -190,13 +192,13 @@ func (w *write) broken(a answer) *problem.Problem {
 
 // noteDeviations tells the caller where an SDKv2 provider, which is allowed to, kept another value
 // than the one it was given.
-func (w *write) noteDeviations(s *step, object tofu.Object) {
+func (s *step) noteDeviations(object tofu.Object) {
 	if !s.plan.Legacy {
 		return
 	}
 	var asked []cty.Path
 	for _, path := range tofu.Differences(s.plan.After, object.Value) {
-		if v, err := path.Apply(w.change.resolved.Spec.Value); err == nil && !v.IsNull() && v.Type().IsPrimitiveType() {
+		if v, err := path.Apply(s.change.resolved.Spec.Value); err == nil && !v.IsNull() && v.Type().IsPrimitiveType() {
 			asked = append(asked, path)
 		}
 	}

@@ -10,32 +10,47 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
 	"github.com/tofugate/tofugate/api/client"
-	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/fleet/repo"
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
 
-// syncPatience is how long a sync waits for a pass that is running.
-const syncPatience = time.Minute
+// syncTimeout is how long a sync waits for a pass that is running.
+const syncTimeout = time.Minute
 
 // Fleets runs the passes of every fleet in the config. It is safe for concurrent use.
 type Fleets struct {
-	gateway *gateway.Gateway
-	store   *store.Store
-	replica *store.Replica
-	log     *slog.Logger
-	metrics metrics
+	gateway   *gateway.Gateway
+	store     states
+	replica   passes
+	log       *slog.Logger
+	durations metric.Float64Histogram // of passes
 
-	turns   map[*config.Fleet]chan struct{} // holds a value while this replica runs a pass
+	busy    map[string]chan struct{} // by name; holds a value while this replica runs a pass
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
 }
+
+// states and passes are all that fleets may use of the store, and of this replica.
+type (
+	states interface {
+		FleetDue(ctx context.Context, name string) (bool, error)
+		FleetState(ctx context.Context, name string) ([]byte, error)
+	}
+	passes interface {
+		BeginPass(ctx context.Context, name string, early bool) error
+		EndPass(ctx context.Context, name string, state []byte, next time.Duration) error
+	}
+)
 
 // state is what a pass leaves for the next, on whichever replica. Its JSON form is a stored format.
 type state struct {
@@ -50,14 +65,14 @@ type state struct {
 }
 
 // Start runs a first pass of each fleet, and then one at each interval, until Stop.
-func Start(ctx context.Context, g *gateway.Gateway, p gateway.Parts) *Fleets {
-	f := &Fleets{gateway: g, store: p.Store, replica: p.Replica, log: p.Log, turns: map[*config.Fleet]chan struct{}{}}
+func Start(ctx context.Context, g *gateway.Gateway, db states, replica passes, log *slog.Logger) *Fleets {
+	f := &Fleets{gateway: g, store: db, replica: replica, log: log, busy: map[string]chan struct{}{}}
 	f.life, f.end = context.WithCancel(context.WithoutCancel(ctx))
-	for _, fleet := range p.Config.Fleets {
-		f.turns[fleet] = make(chan struct{}, 1)
+	for _, fleet := range g.Snapshot().Config.Fleets {
+		f.busy[fleet.Name] = make(chan struct{}, 1)
 	}
 	f.startMetrics()
-	for _, fleet := range p.Config.Fleets {
+	for _, fleet := range g.Snapshot().Config.Fleets {
 		f.running.Go(func() { f.loop(fleet) })
 	}
 	return f
@@ -69,8 +84,8 @@ func (f *Fleets) Stop() { f.end() }
 // Wait follows Stop.
 func (f *Fleets) Wait() {
 	f.running.Wait()
-	for _, turn := range f.turns {
-		turn <- struct{}{} // for a pass that a sync has started
+	for _, busy := range f.busy {
+		busy <- struct{}{} // for a pass that a sync has started
 	}
 }
 
@@ -81,7 +96,7 @@ func (f *Fleets) loop(fleet *config.Fleet) {
 	for early, failing := true, false; ; early = false {
 		due, err := f.store.FleetDue(f.life, fleet.Name)
 		if err == nil && (due || early) {
-			_, err = f.run(&pass{Fleets: f, fleet: fleet, early: early})
+			_, err = f.run(f.newPass(f.gateway.Snapshot(), fleet, early))
 		}
 		failed := err != nil && !errors.Is(err, store.ErrFenced) && f.life.Err() == nil
 		if failed && !failing {
@@ -99,23 +114,29 @@ func (f *Fleets) loop(fleet *config.Fleet) {
 // run runs a pass, or returns store.ErrFenced if one is running already, here or on another replica.
 func (f *Fleets) run(p *pass) (*client.Fleet, error) {
 	select {
-	case f.turns[p.fleet] <- struct{}{}:
-		defer func() { <-f.turns[p.fleet] }()
+	case f.busy[p.fleet.Name] <- struct{}{}:
+		defer func() { <-f.busy[p.fleet.Name] }()
 	default:
 		return nil, store.ErrFenced
 	}
 	if err := f.replica.BeginPass(f.life, p.fleet.Name, p.early); err != nil {
 		return nil, err
 	}
+	start := time.Now()
 	s, err := f.load(f.life, p.fleet)
 	if err == nil {
-		p.run(f.life, s)
-		err = f.life.Err() // what a shutdown cut short has not failed, and the next replica is to do it at once
+		err = problem.Catch(func() error {
+			p.run(f.life, s)
+			f.durations.Record(f.life, time.Since(start).Seconds(), metric.WithAttributes(attribute.String("fleet", p.fleet.Name)))
+			return f.life.Err() // what a shutdown cut short has not failed, and the next replica is to do it at once
+		})
 	}
 	var payload []byte
 	var next time.Duration
 	if err == nil {
-		payload, err = json.Marshal(s)
+		payload = record.Marshal(s)
+	}
+	if err == nil || errors.Is(err, problem.ErrPanic) {
 		next = p.fleet.Interval
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(f.life), 10*time.Second)
@@ -141,8 +162,8 @@ func (f *Fleets) load(ctx context.Context, fleet *config.Fleet) (*state, error) 
 }
 
 // Status returns how a fleet's last pass went.
-func (f *Fleets) Status(ctx context.Context, caller *auth.Caller, name string) (*client.Fleet, error) {
-	fleet, err := f.gateway.Fleet(caller, name)
+func (f *Fleets) Status(ctx context.Context, c gateway.Call, name string) (*client.Fleet, error) {
+	fleet, err := c.Fleet(name)
 	if err != nil {
 		return nil, err
 	}
@@ -151,14 +172,16 @@ func (f *Fleets) Status(ctx context.Context, caller *auth.Caller, name string) (
 }
 
 // Sync runs a whole pass now, after any that is running, and waits for no back-off.
-func (f *Fleets) Sync(ctx context.Context, caller *auth.Caller, name string, allowDataLoss bool) (*client.Fleet, error) {
-	fleet, err := f.gateway.Fleet(caller, name)
+func (f *Fleets) Sync(ctx context.Context, c gateway.Call, name string, allowDataLoss bool) (*client.Fleet, error) {
+	fleet, err := c.Fleet(name)
 	if err != nil {
 		return nil, err
 	}
-	f.log.InfoContext(ctx, "a sync was asked for", "fleet", name, "caller", caller.Subject, "allow_data_loss", allowDataLoss)
-	for start := time.Now(); time.Since(start) < syncPatience; {
-		status, err := f.run(&pass{Fleets: f, fleet: fleet, early: true, allowDataLoss: allowDataLoss})
+	f.log.InfoContext(ctx, "a sync was asked for", "fleet", name, "caller", c.Caller.Subject, "allow_data_loss", allowDataLoss)
+	for start := time.Now(); time.Since(start) < syncTimeout; {
+		p := f.newPass(c.Snapshot, fleet, true)
+		p.allowDataLoss = allowDataLoss
+		status, err := f.run(p)
 		if f.life.Err() != nil {
 			return nil, problem.New(problem.Unavailable, "the gateway is shutting down")
 		} else if !errors.Is(err, store.ErrFenced) {

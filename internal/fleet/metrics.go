@@ -8,17 +8,7 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
-
-	"github.com/tofugate/tofugate/api/client"
 )
-
-type metrics struct {
-	passes metric.Float64Histogram
-}
-
-func (m metrics) record(ctx context.Context, status *client.Fleet, took time.Duration) {
-	m.passes.Record(ctx, took.Seconds(), metric.WithAttributes(attribute.String("fleet", status.Name)))
-}
 
 // startMetrics reads the gauges from the store, so that every replica reports the same, whichever ran
 // the last pass. None names a namespace.
@@ -26,7 +16,7 @@ func (f *Fleets) startMetrics() {
 	meter := otel.Meter("github.com/tofugate/tofugate/internal/fleet")
 	var errs [5]error
 	var namespaces, broken, synced metric.Int64ObservableGauge
-	f.metrics.passes, errs[0] = meter.Float64Histogram("tofugate.fleet.pass.duration", metric.WithUnit("s"),
+	f.durations, errs[0] = meter.Float64Histogram("tofugate.fleet.pass.duration", metric.WithUnit("s"),
 		metric.WithDescription("Time that a pass took"), metric.WithExplicitBucketBoundaries(.1, 1, 5, 15, 60, 300, 900))
 	namespaces, errs[1] = meter.Int64ObservableGauge("tofugate.fleet.namespaces", metric.WithDescription("Namespaces by their last outcome"))
 	broken, errs[2] = meter.Int64ObservableGauge("tofugate.fleet.broken",
@@ -36,7 +26,7 @@ func (f *Fleets) startMetrics() {
 	_, errs[4] = meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
-		for fleet := range f.turns {
+		for _, fleet := range f.gateway.Snapshot().Config.Fleets {
 			s, err := f.load(ctx, fleet)
 			if err != nil || s.Status.SyncedAt == nil {
 				continue // with no store or no pass, no figure

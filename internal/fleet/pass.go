@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/tofugate/tofugate/internal/fleet/desired"
 	"github.com/tofugate/tofugate/internal/fleet/repo"
 	"github.com/tofugate/tofugate/internal/gateway"
+	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/view"
 )
 
@@ -33,7 +35,9 @@ const (
 
 // pass is one look at a fleet's repository, and at each of its namespaces.
 type pass struct {
-	*Fleets
+	gateway       *gateway.Gateway
+	snapshot      *gateway.Snapshot
+	log           *slog.Logger
 	fleet         *config.Fleet
 	early         bool // it need not be due, and waits for no back-off
 	allowDataLoss bool
@@ -42,10 +46,13 @@ type pass struct {
 	states     map[string]*desired.State
 }
 
+func (f *Fleets) newPass(s *gateway.Snapshot, fleet *config.Fleet, early bool) *pass {
+	return &pass{gateway: f.gateway, snapshot: s, log: f.log, fleet: fleet, early: early}
+}
+
 // run brings the state up to date. Whatever goes wrong is part of that.
 func (p *pass) run(ctx context.Context, s *state) {
-	start := time.Now()
-	if p.early || !start.Before(s.RetryAt) {
+	if p.early || !time.Now().Before(s.RetryAt) {
 		p.advance(ctx, s)
 	}
 	if p.states == nil && s.Good != nil {
@@ -59,7 +66,6 @@ func (p *pass) run(ctx context.Context, s *state) {
 	}
 	now := time.Now().UTC()
 	s.Status.SyncedAt = &now
-	p.metrics.record(ctx, &s.Status, time.Since(start))
 }
 
 // advance makes the newest commit the one in force, if it resolves for every namespace.
@@ -71,7 +77,8 @@ func (p *pass) advance(ctx context.Context, s *state) {
 		known = nil
 	}
 	commit, err := repo.Fetch(ctx, p.fleet, known)
-	if s.Failures++; commit == nil {
+	if commit == nil {
+		s.Failures++
 		s.RetryAt = time.Now().Add(backOff(p.fleet.Interval, s.Failures))
 	} else {
 		s.Failures, s.RetryAt, s.Status.RevisionAttempted = 0, time.Time{}, &commit.Hash
@@ -80,11 +87,13 @@ func (p *pass) advance(ctx context.Context, s *state) {
 		err = p.resolve(commit)
 	}
 	before := s.Status.Error
-	if s.Status.Error = nil; err == nil {
+	s.Status.Error = nil
+	if err == nil {
 		s.Good, s.Origin = commit, p.fleet.Path
 		return
 	}
-	if s.Status.Error = view.Optional(err.Error()); before == nil || *before != err.Error() {
+	s.Status.Error = view.Optional(err.Error())
+	if before == nil || *before != err.Error() {
 		p.log.WarnContext(ctx, "the last good commit stays in force", "fleet", p.fleet.Name, "error", err)
 	}
 }
@@ -129,26 +138,32 @@ func (p *pass) converge(ctx context.Context, name, revision string, last client.
 		return last
 	}
 	state := p.states[name]
-	result, err := p.gateway.Converge(ctx, gateway.Convergence{
-		Fleet: p.fleet, Namespace: name, Revision: revision, Labels: state.Labels, Document: state.Document, AllowDataLoss: p.allowDataLoss,
+	var result gateway.Converged
+	err := problem.Catch(func() (err error) {
+		result, err = p.gateway.Converge(ctx, gateway.Convergence{
+			Snapshot: p.snapshot, Fleet: p.fleet, Namespace: name, Revision: revision,
+			Labels: state.Labels, Document: state.Document, AllowDataLoss: p.allowDataLoss,
+		})
+		return err
 	})
+	applied := result.Operation != ""
 	ns := client.FleetNamespace{
 		Name: name, Outcome: converged, Revision: revision, Changes: []client.FleetChange{}, Error: result.Withheld, Operation: result.Operation,
 	}
 	for _, change := range result.Changes {
 		// That a record would go dormant says nothing about its object.
-		if (result.Applied || change.Action != "release") && len(ns.Changes) < maxChanges {
+		if (applied || change.Action != view.Release) && len(ns.Changes) < maxChanges {
 			ns.Changes = append(ns.Changes, client.FleetChange{Address: change.Address, Action: change.Action, Why: change.Why})
 		}
 	}
 	switch {
 	case err != nil:
 		ns.Outcome, ns.Failures, ns.Error = failed, last.Failures+1, p.explain(name, err)
-		retry := time.Now().Add(backOff(p.fleet.Interval, ns.Failures)).UTC()
-		if ns.RetryAt = &retry; !errors.Is(err, context.Canceled) && ns.Error != last.Error {
+		ns.RetryAt = new(time.Now().Add(backOff(p.fleet.Interval, ns.Failures)).UTC())
+		if !errors.Is(err, context.Canceled) && ns.Error != last.Error {
 			p.log.WarnContext(ctx, "a namespace failed", "fleet", p.fleet.Name, "namespace", name, "revision", revision, "error", err)
 		}
-	case len(ns.Changes) > 0 && result.Applied:
+	case len(ns.Changes) > 0 && applied:
 		ns.Outcome = changed
 	case len(ns.Changes) > 0:
 		ns.Outcome = drifted

@@ -5,9 +5,9 @@ import (
 
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/auth"
-	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
-	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
@@ -35,6 +35,29 @@ func (c Call) needAny() error {
 	return problem.New(problem.Forbidden, "%s has no read grant in the namespace %s", c.Caller.Subject, c.Namespace)
 }
 
+// needAll checks a verb for some type in the namespace, and that each type of a stack, which may be
+// nil, may be read. A stack has no grant of its own: its document and outputs may show a value of any member.
+func (c Call) needAll(verb auth.Verb, owner *record.Record) error {
+	for _, verb := range []auth.Verb{verb, auth.Reveal} {
+		if (verb != auth.Reveal || c.Reveal) && !c.Caller.MayAny(verb, c.Namespace) {
+			return problem.New(problem.Forbidden, "%s has no %s grant in the namespace %s", c.Caller.Subject, verb, c.Namespace)
+		}
+	}
+	if owner == nil {
+		return nil
+	}
+	return c.needEach(auth.Read, owner.Notes.Types)
+}
+
+func (c Call) needEach(verb auth.Verb, typeNames []string) error {
+	for _, name := range typeNames {
+		if err := c.need(verb, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // auditReveal journals that sensitive values are about to be shown, if they are.
 func (g *Gateway) auditReveal(ctx context.Context, c Call, target store.Key) error {
 	if !c.Reveal {
@@ -42,15 +65,12 @@ func (g *Gateway) auditReveal(ctx context.Context, c Call, target store.Key) err
 	}
 	op := g.begin(c, "reveal", target, nil)
 	defer op.Leave()
-	return op.Finish(ctx, engine.Outcome{})
+	return op.Finish(ctx, journal.Outcome{})
 }
 
-func (g *Gateway) begin(c Call, kind string, target store.Key, key *store.Idempotency) *engine.Operation {
-	op := store.Operation{Kind: kind, Target: target, Caller: c.Caller.Subject, RequestID: c.RequestID}
-	return g.engine.Begin(op, key, isSingle(&op))
+func (g *Gateway) begin(c Call, kind string, target store.Key, key *store.Idempotency) *journal.Operation {
+	return g.journal.Begin(store.Operation{Kind: kind, Target: target, Caller: c.Caller.Subject, RequestID: c.RequestID}, key)
 }
-
-func isSingle(op *store.Operation) bool { return !stack.Owns(op.Target.Type) }
 
 // Whoami describes a caller.
 func Whoami(caller *auth.Caller) client.Identity {

@@ -13,8 +13,9 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/doc"
-	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
 const (
@@ -107,6 +108,24 @@ func (r *bodyReader) fault(pointer string, n *doc.Node, detail string) {
 
 func (r *bodyReader) text(key string) string { return r.scalar("/"+key, r.tree.Get(key)) }
 
+func (r *bodyReader) required(key string) string {
+	before := len(r.faults)
+	text := r.text(key)
+	if text == "" && len(r.faults) == before {
+		r.fault("/"+key, cmp.Or(r.tree.Get(key), r.tree), "is required")
+	}
+	return text
+}
+
+func (r *bodyReader) address(key string) document.Address {
+	text := r.required(key)
+	address, err := document.ParseAddress(text)
+	if err != nil && text != "" {
+		r.fault("/"+key, r.tree.Get(key), err.Error())
+	}
+	return address
+}
+
 func (r *bodyReader) scalar(pointer string, n *doc.Node) string {
 	if n.IsNull() {
 		return ""
@@ -162,12 +181,12 @@ func printable(text string) bool {
 }
 
 // regionFor is the body's region, or else the record's, or else the provider's default.
-func (b body) regionFor(t *catalog.Type, prior *engine.Resource) (string, []problem.Fault) {
+func (b body) regionFor(t *catalog.Type, prior *record.Record) (string, []problem.Fault) {
 	p := t.Provider
 	switch {
-	case b.region == "" && t.Blueprint != nil:
+	case len(t.Regions()) == 0 && b.region == "":
 		return "", nil
-	case b.region != "" && len(t.Regions()) == 0:
+	case len(t.Regions()) == 0:
 		return "", []problem.Fault{faultAt("/region", b.tree.Get("region").Pos, "%s has no regions", t.As)}
 	case b.region == "" && prior != nil:
 		return cmp.Or(prior.Region, p.DefaultRegion()), nil
@@ -183,7 +202,7 @@ func (b body) regionFor(t *catalog.Type, prior *engine.Resource) (string, []prob
 func textNode(entries map[string]string) *doc.Node {
 	n := &doc.Node{Kind: doc.Map}
 	for key, value := range entries {
-		n.Fields = append(n.Fields, doc.Field{Key: key, Value: doc.Text(value)})
+		n.Add(key, doc.Text(value))
 	}
 	return n
 }

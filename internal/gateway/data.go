@@ -6,6 +6,7 @@ import (
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
@@ -15,9 +16,9 @@ func (g *Gateway) ReadData(ctx context.Context, c Call, typeName string, tree *d
 	if err := c.need(auth.Read, typeName); err != nil {
 		return nil, err
 	}
-	t := g.catalog.DataSource(typeName)
+	t := c.Catalog.DataSource(typeName)
 	if t == nil {
-		return nil, noSuchType(c.Caller, "data source", typeName, g.catalog.DataSources())
+		return nil, noSuchType(c.Caller, "data source", typeName, c.Catalog.DataSources())
 	}
 	if err := checkKeys(tree, []string{"spec", "region"}, nil); err != nil {
 		return nil, err
@@ -32,15 +33,12 @@ func (g *Gateway) ReadData(ctx context.Context, c Call, typeName string, tree *d
 		return nil, err
 	}
 
-	leave, err := g.enter(c.Caller)
-	if err != nil {
-		return nil, err
-	}
-	defer leave()
-	ctx, cancel := g.patience(ctx)
-	defer cancel()
 	key := store.Key{Namespace: c.Namespace, Type: t.Name}
-	reading, err := g.engine.ReadData(ctx, t, key, region, spec)
+	var reading engine.Reading
+	err = g.observe(ctx, c, func(ctx context.Context) (err error) {
+		reading, err = g.engine.ReadData(ctx, t, key, region, spec)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -7,11 +7,13 @@ import (
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/store"
 )
 
 // desire turns a write's body into what the resource should be, and reports every fault in it.
-func (w *write) desire(ctx context.Context, prior *engine.Resource) (*engine.Desired, error) {
-	t := w.kind.Type
+func (w resource) desire(ctx context.Context, key store.Key, prior *record.Record) (*engine.Desired, error) {
+	t := w.typ.Type
 	var revealed, redacted *doc.Node
 	tree := w.Body
 	if prior != nil {
@@ -36,7 +38,7 @@ func (w *write) desire(ctx context.Context, prior *engine.Resource) (*engine.Des
 	}
 	region, more := b.regionFor(t, prior)
 	faults = append(faults, more...)
-	d := &engine.Desired{Type: t, Key: w.key, Region: region, Labels: b.labels, Refs: b.refs, ImportID: b.importID}
+	d := &engine.Desired{Type: t, Key: key, Region: region, Labels: b.labels, Refs: b.refs, ImportID: b.importID}
 
 	spec := b.spec
 	switch {
@@ -45,7 +47,8 @@ func (w *write) desire(ctx context.Context, prior *engine.Resource) (*engine.Des
 	case spec == nil && len(b.refs) > 0:
 		return nil, invalid(append(faults, faultAt("/refs", tree.Get("refs").Pos, "needs a spec to fill")), nil)
 	case spec == nil:
-		if d.Derive = true; prior == nil || prior.Raw == nil {
+		d.Derive = true
+		if prior == nil || prior.Raw == nil {
 			return d, invalid(faults, nil)
 		}
 		spec = revealed // the import has been made, and this repeats it

@@ -1,6 +1,6 @@
-// Package gateway is the only door. It authorizes each request, keeps idempotency keys, opens the
-// operation, hands it on, waits for it and audits. It also runs recovery. It reads no request and
-// writes no response.
+// Package gateway is the only door. Every write, whoever asks and whatever it writes, goes through
+// submit. The package also authorizes reads, keeps the audit trail and runs recovery. It reads no HTTP
+// request, writes no response, and looks at no provider's values.
 package gateway
 
 import (
@@ -8,92 +8,93 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/openapi"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/tenant"
-	"github.com/tofugate/tofugate/store"
 )
+
+// Snapshot is all that follows from one config. It never changes. A request takes the one in force at
+// its start, and keeps it to its end.
+type Snapshot struct {
+	Config  *config.Config   // with the fleets
+	Catalog *catalog.Catalog // with the providers, and the sources of their credentials
+	Auth    *auth.Authenticator
+	OpenAPI *openapi.Document
+}
+
+// NewSnapshot takes a config, and the catalog that it compiles to.
+func NewSnapshot(cfg *config.Config, types *catalog.Catalog) *Snapshot {
+	return &Snapshot{Config: cfg, Catalog: types, Auth: auth.New(cfg.Auth), OpenAPI: openapi.New(types)}
+}
+
+// Call is who asks, in which namespace, and under which snapshot.
+type Call struct {
+	*Snapshot
+	Caller    *auth.Caller
+	RequestID string
+	Namespace string
+	Reveal    bool // show sensitive values
+}
 
 // Gateway is safe for concurrent use. Its errors are explained by Problem.
 type Gateway struct {
-	config  *config.Config
-	catalog *catalog.Catalog
-	store   *store.Store
-	replica *store.Replica
-	engine  *engine.Engine
-	stacks  *stack.Stacks
-	log     *slog.Logger
+	snapshot atomic.Pointer[Snapshot]
+	journal  *journal.Journal
+	engine   *engine.Engine
+	log      *slog.Logger
 
 	// Long polls have a quota of their own, so that a caller at its cap can still follow its writes.
 	requests, polls, buffered *quota
 
-	mu        sync.Mutex
-	stopping  bool
-	working   sync.WaitGroup // requests that may reach a provider, and recovery
-	endChores func()
+	mu      sync.Mutex     // orders admit and Stop
+	working sync.WaitGroup // requests that may reach a provider, and recovery
 }
 
-// Parts are what a gateway is made of. They must stay open until Stop has returned.
-type Parts struct {
-	Config  *config.Config
-	Catalog *catalog.Catalog
-	Pool    *tenant.Pool
-	Store   *store.Store
-	Replica *store.Replica
-	Log     *slog.Logger
-}
-
-// Start returns a gateway that is recovering what earlier processes left unfinished.
-func Start(ctx context.Context, p Parts) *Gateway {
-	g := &Gateway{
-		config: p.Config, catalog: p.Catalog, store: p.Store, replica: p.Replica, log: p.Log,
-		engine:   engine.New(p.Catalog, p.Pool, p.Store, p.Replica, p.Log),
-		requests: newQuota(int64(p.Config.Limits.Operations)),
-		polls:    newQuota(int64(p.Config.Limits.Operations)),
-		buffered: newQuota(p.Config.Limits.Buffered),
-	}
-	g.stacks = stack.New(p.Catalog, g.engine, p.Store)
+// Start returns a gateway that is recovering what earlier processes left unfinished. The pool and the
+// journal's store must stay open until Stop has returned.
+func Start(ctx context.Context, s *Snapshot, pool *tenant.Pool, j *journal.Journal, log *slog.Logger) *Gateway {
+	g := &Gateway{journal: j, log: log, requests: newQuota(), polls: newQuota(), buffered: newQuota()}
+	g.snapshot.Store(s)
+	g.engine = engine.New(func() *catalog.Catalog { return g.Snapshot().Catalog }, pool, j, log)
 	g.startChores(ctx)
 	return g
 }
 
-// Stop refuses new work, and returns when every running write has stored its result.
+// Snapshot returns the one in force.
+func (g *Gateway) Snapshot() *Snapshot { return g.snapshot.Load() }
+
+func (g *Gateway) stacks(s *Snapshot) stack.Stacks {
+	return stack.Stacks{Catalog: s.Catalog, Engine: g.engine, Journal: g.journal}
+}
+
+// Stop refuses new work, ends what has changed nothing yet, and returns when every running write has
+// stored its result.
 func (g *Gateway) Stop() {
 	g.mu.Lock()
-	g.stopping = true
+	g.journal.Stop()
 	g.mu.Unlock()
-	g.endChores()
-	g.engine.Stop()
 	g.working.Wait()
-	g.engine.Wait()
+	g.journal.Wait()
 }
 
 // Ready says why the gateway cannot take writes, if it cannot.
 func (g *Gateway) Ready(ctx context.Context) error {
-	select {
-	case <-g.engine.Stopping():
+	if g.journal.Stopped() {
 		return errStopping()
-	default:
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	if err := g.store.Ping(ctx); err != nil {
-		return err
-	}
-	if _, held := g.replica.Term(); !held {
-		return problem.New(problem.Unavailable, "this replica's lease has lapsed")
-	}
-	return nil
+	return g.journal.Ready(ctx)
 }
-
-// Catalog is what the gateway serves.
-func (g *Gateway) Catalog() *catalog.Catalog { return g.catalog }
 
 func errStopping() error { return problem.New(problem.Unavailable, "the gateway is shutting down") }
 
@@ -102,38 +103,48 @@ func Problem(err error) *problem.Problem {
 	if _, ok := errors.AsType[*problem.Problem](err); !ok && errors.Is(err, context.Canceled) {
 		return problem.New(problem.Unavailable, "the request was cancelled")
 	}
-	return engine.Problem(err)
+	return journal.Problem(err)
 }
 
-// Call is who asks, and in which namespace.
-type Call struct {
-	Caller    *auth.Caller
-	RequestID string
-	Namespace string
-	Reveal    bool // show sensitive values
-}
-
-// enter admits a request that may reach a provider, or wait for one. It must call leave.
-func (g *Gateway) enter(caller *auth.Caller) (leave func(), err error) {
+// admit lets in a request that may reach a provider, or wait for one. It must call leave.
+func (g *Gateway) admit(c Call) (leave func(), err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.stopping {
+	if g.journal.Stopped() {
 		return nil, errStopping()
 	}
-	if !g.requests.take(caller.Subject, 1) {
-		return nil, problem.New(problem.Throttled, "this caller has %d requests running already", g.config.Limits.Operations)
+	if limit := c.Config.Limits.Operations; !g.requests.take(c.Caller.Subject, 1, int64(limit)) {
+		return nil, problem.New(problem.Throttled, "this caller has %d requests running already", limit)
 	}
 	g.working.Add(1)
 	return func() {
-		g.requests.give(caller.Subject, 1)
+		g.requests.give(c.Caller.Subject, 1)
 		g.working.Done()
 	}, nil
 }
 
-// patience bounds what a request does before it changes anything. There is no operation to point
-// to until then, so it cannot end in a 202.
-func (g *Gateway) patience(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, g.limit())
+// ownerTimeout bounds the planning of a stack or an instance, which may read thousands of objects.
+const ownerTimeout = 15 * time.Minute
+
+// readTimeout bounds what a request does about one object before it changes anything. There is no
+// operation to point to until then, so it cannot end in a 202.
+func (c Call) readTimeout() time.Duration { return max(c.Config.Wait, 55*time.Second) }
+
+// reading runs work that changes nothing. A timeout, a shutdown or a panic ends it, and nothing else.
+func (g *Gateway) reading(ctx context.Context, timeout time.Duration, work func(context.Context) error) error {
+	ctx, release := g.journal.UntilStop(ctx, 0)
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return problem.Ended(ctx, problem.Catch(func() error { return work(ctx) }))
 }
 
-func (g *Gateway) limit() time.Duration { return max(g.config.Wait, 55*time.Second) }
+// observe admits a request that reads from a provider, and runs it.
+func (g *Gateway) observe(ctx context.Context, c Call, work func(context.Context) error) error {
+	leave, err := g.admit(c)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return g.reading(ctx, c.readTimeout(), work)
+}

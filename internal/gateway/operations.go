@@ -1,8 +1,8 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -11,9 +11,9 @@ import (
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/catalog"
-	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
-	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
@@ -25,11 +25,11 @@ func (g *Gateway) Operation(ctx context.Context, c Call, id string, wait time.Du
 		return nil, err
 	}
 	if wait > 0 && op.Status == store.Running {
-		if !g.polls.take(c.Caller.Subject, 1) {
-			return nil, problem.New(problem.Throttled, "this caller is waiting for %d operations already", g.config.Limits.Operations)
+		if !g.polls.take(c.Caller.Subject, 1, int64(c.Config.Limits.Operations)) {
+			return nil, problem.New(problem.Throttled, "this caller is waiting for %d operations already", c.Config.Limits.Operations)
 		}
 		defer g.polls.give(c.Caller.Subject, 1)
-		if op, err = g.await(ctx, op, time.Now().Add(min(wait, max(g.config.Wait, time.Minute)))); err != nil {
+		if op, err = g.follow(ctx, op, time.Now().Add(min(wait, max(c.Config.Wait, time.Minute)))); err != nil {
 			return nil, err
 		}
 	}
@@ -44,17 +44,17 @@ func (g *Gateway) findOperation(ctx context.Context, c Call, id string) (*store.
 	var op *store.Operation
 	err := store.ErrNotFound
 	if printable(id) {
-		op, err = g.store.Operation(ctx, id)
+		op, err = g.journal.Operation(ctx, id)
 	}
-	if errors.Is(err, store.ErrNotFound) || err == nil && (op.Target.Namespace != c.Namespace || !g.mayUse(c, auth.Read, op)) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && (op.Target.Namespace != c.Namespace || !c.mayUse(auth.Read, op)) {
 		return nil, problem.New(problem.NotFound, "there is no operation %.80q in the namespace %s", id, c.Namespace)
 	}
 	return op, err
 }
 
 // as is the API's name for the type of an operation's target.
-func (g *Gateway) as(stored string) string {
-	if t := g.catalog.Recorded(stored); t != nil {
+func (c Call) as(stored string) string {
+	if t := c.Catalog.Recorded(stored); t != nil {
 		return t.As
 	}
 	return strings.TrimPrefix(strings.TrimPrefix(stored, catalog.BlueprintPrefix), "$")
@@ -62,9 +62,9 @@ func (g *Gateway) as(stored string) string {
 
 // mayUse reports whether the caller has a verb on an operation's target. A stack may have members of
 // any type, so that takes a grant for all of them, unless the operation is the caller's own.
-func (g *Gateway) mayUse(c Call, verb auth.Verb, op *store.Operation) bool {
-	if op.Target.Type != stack.Type {
-		return c.may(verb, g.as(op.Target.Type)) == nil
+func (c Call) mayUse(verb auth.Verb, op *store.Operation) bool {
+	if op.Target.Type != record.StackType {
+		return c.may(verb, c.as(op.Target.Type)) == nil
 	}
 	return c.Caller.MayAll(verb, c.Namespace) || op.Caller == c.Caller.Subject && verb != auth.Admin && c.Caller.MayAny(verb, c.Namespace)
 }
@@ -75,10 +75,10 @@ func (g *Gateway) Cancel(ctx context.Context, c Call, id string) (*client.Operat
 	if err != nil {
 		return nil, err
 	}
-	if !g.mayUse(c, auth.Write, op) {
+	if !c.mayUse(auth.Write, op) {
 		return nil, problem.New(problem.Forbidden, "%s may not write this operation's target", c.Caller.Subject)
 	}
-	if err := g.store.Cancel(ctx, op.ID); err != nil {
+	if err := g.journal.Cancel(ctx, op.ID); err != nil {
 		return nil, err
 	}
 	return g.showOperation(ctx, c, op, true)
@@ -106,29 +106,33 @@ func (g *Gateway) Operations(ctx context.Context, c Call, t Trail) (none client.
 		Namespace: c.Namespace, Name: name, Status: store.Progress(t.Status), RequestID: t.RequestID, Before: after[0], Limit: t.Limit + 1,
 	}
 	if t.Target != "" || !c.Caller.MayAll(auth.Read, c.Namespace) {
-		types, err := g.store.OperationTypes(ctx, c.Namespace)
+		types, err := g.journal.OperationTypes(ctx, c.Namespace)
 		if err != nil {
 			return none, err
 		}
 		filter.Types = view.List(slices.DeleteFunc(types, func(stored string) bool {
-			return !g.mayUse(c, auth.Read, &store.Operation{Target: store.Key{Type: stored}}) || t.Target != "" && g.as(stored) != typeName
+			return !c.mayUse(auth.Read, &store.Operation{Target: store.Key{Type: stored}}) || t.Target != "" && c.as(stored) != typeName
 		}))
 	}
-	operations, err := g.store.Operations(ctx, filter)
+	operations, err := g.journal.Operations(ctx, filter)
 	if err != nil {
 		return none, err
 	}
-	return page(operations, t.Limit,
-		func(op *store.Operation) (*client.Operation, error) { return g.showOperation(ctx, c, op, false) },
-		func(op *store.Operation) string { return op.ID })
+	var failure error
+	shown := page(operations, t.Limit, func(op *store.Operation) *client.Operation {
+		shown, err := g.showOperation(ctx, c, op, false)
+		failure = cmp.Or(failure, err)
+		return shown
+	}, func(op *store.Operation) string { return op.ID })
+	return shown, failure
 }
 
 func (g *Gateway) showOperation(ctx context.Context, c Call, op *store.Operation, withSteps bool) (*client.Operation, error) {
-	outcome, err := engine.OutcomeOf(op)
+	outcome, err := journal.OutcomeOf(op)
 	if err != nil {
 		return nil, err
 	}
-	as := g.as(op.Target.Type)
+	as := c.as(op.Target.Type)
 	shown := &client.Operation{
 		ID: op.ID, Kind: op.Kind, Target: strings.TrimSuffix(as+"/"+op.Target.Name, "/"), Caller: op.Caller, RequestID: op.RequestID,
 		Status: string(op.Status), CreatedAt: op.CreatedAt,
@@ -139,23 +143,24 @@ func (g *Gateway) showOperation(ctx context.Context, c Call, op *store.Operation
 	if outcome.Problem != nil {
 		shown.Error = view.Problem(outcome.Problem, op.RequestID)
 	}
-	if g.mayUse(c, auth.Admin, op) {
+	if c.mayUse(auth.Admin, op) {
 		shown.ProviderText = outcome.ProviderText
 	}
 	if op.Total == 0 {
 		return shown, nil
 	}
-	steps, err := g.store.Steps(ctx, op.ID)
+	steps, err := g.journal.Steps(ctx, op.ID)
 	if err != nil {
 		return nil, err
 	}
-	if shown.Progress = g.progress(op, steps); !withSteps {
+	shown.Progress = progress(c.Catalog, op, steps)
+	if !withSteps {
 		shown.Progress.Steps = nil
 	}
 	return shown, nil
 }
 
-func (g *Gateway) progress(op *store.Operation, steps []store.Step) client.Progress {
+func progress(types *catalog.Catalog, op *store.Operation, steps []store.Step) client.Progress {
 	progress := client.Progress{Total: max(op.Total, len(steps))}
 	for _, step := range steps {
 		shown := client.Step{Address: step.Address, Action: step.Action, Status: string(step.Status)}
@@ -166,8 +171,8 @@ func (g *Gateway) progress(op *store.Operation, steps []store.Step) client.Progr
 		default:
 			progress.Failed++
 		}
-		if late := new(engine.Resource); !step.Open() && json.Unmarshal(step.Payload, late) == nil {
-			shown.LateID = late.ShownID(g.catalog.Any(late.Type))
+		if late := journal.LateResult(step); late != nil {
+			shown.LateID = late.ShownID(types.Any(late.Type))
 		}
 		progress.Steps = append(progress.Steps, shown)
 	}

@@ -30,18 +30,14 @@ func (p Paging) after(parts int) ([]string, error) {
 }
 
 // page shows up to limit items. One more than that says that there is another page.
-func page[T, U any](items []T, limit int, show func(T) (U, error), cursor func(T) string) (client.Page[U], error) {
+func page[T, U any](items []T, limit int, show func(T) U, cursor func(T) string) client.Page[U] {
 	p := client.Page[U]{Items: make([]U, 0, len(items))}
 	if len(items) > limit {
 		items = items[:limit]
 		p.Next = view.Optional(base64.RawURLEncoding.EncodeToString([]byte(cursor(items[limit-1]))))
 	}
 	for _, item := range items {
-		shown, err := show(item)
-		if err != nil {
-			return p, err
-		}
-		p.Items = append(p.Items, shown)
+		p.Items = append(p.Items, show(item))
 	}
-	return p, nil
+	return p
 }

@@ -2,13 +2,10 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/codes"
-
-	"github.com/tofugate/tofugate/internal/engine"
 )
 
 const (
@@ -19,18 +16,15 @@ const (
 // startChores starts recovery and expiry. It waits a little for the first recovery, so that a
 // restarted gateway does not answer `busy` for what it can settle at once.
 func (g *Gateway) startChores(ctx context.Context) {
-	ctx, g.endChores = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, release := g.journal.UntilStop(context.WithoutCancel(ctx), 0)
 	g.watchUnknowns()
 	swept := make(chan struct{})
 	g.working.Go(func() {
-		// What the spool knows beats what recovery can find out.
-		select {
-		case <-g.engine.Unspool(ctx):
-		case <-ctx.Done():
-		}
+		defer release()
+		g.journal.Unspool(ctx) // what the spool knows beats what recovery can find out
 		first := g.sweep(ctx)
 		go func() { first.Wait(); close(swept) }()
-		every(ctx, min(g.config.Store.Lease/4, time.Second), func() { g.sweep(ctx) })
+		every(ctx, min(g.Snapshot().Config.Store.Lease/4, time.Second), func() { g.sweep(ctx) })
 	})
 	g.working.Go(func() {
 		g.expire(ctx)
@@ -60,7 +54,7 @@ func every(ctx context.Context, interval time.Duration, chore func()) {
 func (g *Gateway) sweep(ctx context.Context) *sync.WaitGroup {
 	looking, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	operations, err := g.engine.TakeOver(looking, isSingle)
+	operations, err := g.journal.TakeOver(looking)
 	if err != nil && ctx.Err() == nil {
 		g.log.DebugContext(ctx, "cannot look for interrupted operations", "error", err) // the lease has said so
 	}
@@ -71,13 +65,11 @@ func (g *Gateway) sweep(ctx context.Context) *sync.WaitGroup {
 			defer settling.Done()
 			ctx, span := traceRecovery(context.WithoutCancel(ctx), op)
 			defer span.End()
-			_, err := g.guard(ctx, op, func(ctx context.Context) (engine.Outcome, error) {
-				if record := op.Record(); !isSingle(&record) {
-					return engine.Outcome{}, g.stacks.Recover(ctx, op)
-				}
-				return engine.Outcome{}, g.engine.Settle(ctx, op)
-			})
-			if err != nil {
+			settle := g.stacks(g.Snapshot()).Recover
+			if op.OnObject() {
+				settle = g.engine.Settle
+			}
+			if err := g.guard(ctx, op, func() error { return settle(ctx, op) }); err != nil {
 				span.SetStatus(codes.Error, "")
 				g.log.ErrorContext(ctx, "cannot settle an interrupted operation yet", "operation", op.ID, "error", err)
 			}
@@ -87,8 +79,8 @@ func (g *Gateway) sweep(ctx context.Context) *sync.WaitGroup {
 }
 
 func (g *Gateway) expire(ctx context.Context) {
-	before := time.Now().Add(-g.config.Store.Retention)
-	if err := errors.Join(g.store.Expire(ctx, before), g.store.ExpirePlans(ctx, before)); err != nil && ctx.Err() == nil {
+	before := time.Now().Add(-g.Snapshot().Config.Store.Retention)
+	if err := g.journal.Expire(ctx, before); err != nil && ctx.Err() == nil {
 		g.log.WarnContext(ctx, "cannot expire old operations", "error", err)
 	}
 }

@@ -1,8 +1,8 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,7 +13,9 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -50,19 +52,19 @@ func checkRef(pointer, target string) string {
 	return ""
 }
 
-// target is the record that a ref names, and the value that it has there.
-type target struct {
-	record *engine.Resource // nil if there is none
-	value  *doc.Node        // nil if its state shows no such attribute
-	hint   string           // then, the nearest one that it shows
+// referent is the record that a ref names, and the value that it has there.
+type referent struct {
+	record *record.Record // nil if there is none
+	value  *doc.Node      // nil if its state shows no such attribute
+	hint   string         // then, the nearest one that it shows
 }
 
-func (g *Gateway) follow(ctx context.Context, namespace string, r ref) (found target, err error) {
-	t := g.catalog.Resource(r.typeName)
+func (r ref) resolve(ctx context.Context, records journal.Reader, types *catalog.Catalog, namespace string) (found referent, err error) {
+	t := types.Resource(r.typeName)
 	if t == nil {
 		return found, nil
 	}
-	if found.record, err = g.load(ctx, store.Key{Namespace: namespace, Type: t.Name, Name: r.name}); found.record == nil {
+	if found.record, err = records.Get(ctx, store.Key{Namespace: namespace, Type: t.Name, Name: r.name}); found.record == nil {
 		return found, err
 	}
 	found.value = (&catalog.View{Type: t, Reveal: true}).State(found.record.State).At(r.pointer)
@@ -89,14 +91,14 @@ func suggestAt(tree *doc.Node, pointer string) string {
 }
 
 // fillRefs puts the values that the refs name into the spec, and notes their records in d.
-func (w *write) fillRefs(ctx context.Context, d *engine.Desired, spec *doc.Node, prior *engine.Resource) (*doc.Node, error) {
+func (w resource) fillRefs(ctx context.Context, d *engine.Desired, spec *doc.Node, prior *record.Record) (*doc.Node, error) {
 	var faults []problem.Fault
 	for _, pointer := range slices.Sorted(maps.Keys(d.Refs)) {
 		r, _ := parseRef(d.Refs[pointer])
 		if err := w.may(auth.Read, r.typeName); err != nil {
 			return nil, err
 		}
-		found, err := w.follow(ctx, w.Namespace, r)
+		found, err := r.resolve(ctx, w.records, w.Catalog, w.Namespace)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +119,7 @@ func (w *write) fillRefs(ctx context.Context, d *engine.Desired, spec *doc.Node,
 		case found.value.Secret && w.may(auth.Reveal, r.typeName) != nil:
 			return nil, w.may(auth.Reveal, r.typeName)
 		case !slices.Contains(d.Edges, found.record.UID):
-			d.Edges, d.Targets = append(d.Edges, found.record.UID), append(d.Targets, &found.record.Record)
+			d.Edges, d.Targets = append(d.Edges, found.record.UID), append(d.Targets, &found.record.Row)
 			fallthrough
 		default:
 			spec = filled
@@ -126,7 +128,8 @@ func (w *write) fillRefs(ctx context.Context, d *engine.Desired, spec *doc.Node,
 			faults = append(faults, problem.Fault{Pointer: doc.Child("/refs", pointer), Detail: detail})
 		}
 	}
-	if slices.Sort(d.Edges); faults != nil {
+	slices.Sort(d.Edges)
+	if faults != nil {
 		return nil, problem.Of(problem.Invalid, faults...)
 	}
 	return spec, w.checkCycle(ctx, d, prior)
@@ -134,7 +137,7 @@ func (w *write) fillRefs(ctx context.Context, d *engine.Desired, spec *doc.Node,
 
 // checkCycle refuses new edges that lead back to the record. All that they lead to joins the
 // targets, so that no other write can close a cycle meanwhile.
-func (w *write) checkCycle(ctx context.Context, d *engine.Desired, prior *engine.Resource) error {
+func (w resource) checkCycle(ctx context.Context, d *engine.Desired, prior *record.Record) error {
 	if prior == nil || !slices.ContainsFunc(d.Edges, func(uid string) bool { return !slices.Contains(prior.Edges, uid) }) {
 		return nil
 	}
@@ -151,13 +154,11 @@ func (w *write) checkCycle(ctx context.Context, d *engine.Desired, prior *engine
 				continue
 			}
 			seen[uid] = true
-			record, err := w.store.ByUID(ctx, uid)
-			if errors.Is(err, store.ErrNotFound) {
-				return store.ErrStale
-			} else if err != nil {
-				return err
+			next, err := w.records.ByUID(ctx, uid)
+			if next == nil {
+				return cmp.Or(err, store.ErrStale)
 			}
-			d.Targets = append(d.Targets, record)
+			d.Targets = append(d.Targets, &next.Row)
 		}
 	}
 	return nil
@@ -188,11 +189,12 @@ func putAt(n *doc.Node, steps []string, value *doc.Node) (*doc.Node, bool) {
 }
 
 // staleRefs points at the attributes whose targets have changed since they were filled.
-func (g *Gateway) staleRefs(ctx context.Context, t *catalog.Type, r *engine.Resource) ([]string, error) {
+func staleRefs(ctx context.Context, records journal.Reader, types *catalog.Catalog, r *record.Record) ([]string, error) {
+	t := r.TypeIn(types)
 	var stale []string
 	for _, pointer := range slices.Sorted(maps.Keys(r.Refs)) {
 		parsed, _ := parseRef(r.Refs[pointer])
-		found, err := g.follow(ctx, r.Namespace, parsed)
+		found, err := parsed.resolve(ctx, records, types, r.Namespace)
 		if err != nil {
 			return nil, err
 		}
@@ -209,17 +211,13 @@ func (g *Gateway) staleRefs(ctx context.Context, t *catalog.Type, r *engine.Reso
 }
 
 // inUse refuses to delete a record that others refer to. It names those that the caller may read.
-func (w *write) inUse(ctx context.Context, uid string) error {
-	records, err := w.store.Referrers(ctx, uid)
+func (w resource) inUse(ctx context.Context, doomed *record.Record) error {
+	records, err := w.records.Referrers(ctx, doomed.UID)
 	if err != nil || len(records) == 0 {
 		return err
 	}
 	var names []string
-	for _, record := range records {
-		r, err := engine.Open(record)
-		if err != nil {
-			return err
-		}
+	for _, r := range records {
 		if as := w.typeName(r); len(names) < 10 && w.may(auth.Read, as) == nil {
 			names = append(names, as+"/"+r.Name)
 		}

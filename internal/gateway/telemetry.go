@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/logs"
 	"github.com/tofugate/tofugate/store"
 )
@@ -23,8 +23,8 @@ const (
 
 // traceRecovery starts a trace for settling an operation. Its span and its log lines carry the id of
 // the request that was interrupted, which leads to that request's own trace.
-func traceRecovery(ctx context.Context, op *engine.Operation) (context.Context, trace.Span) {
-	request := op.Record().RequestID
+func traceRecovery(ctx context.Context, op *journal.Operation) (context.Context, trace.Span) {
+	request := op.Row().RequestID
 	return otel.Tracer(instrumentation).Start(logs.WithRequestID(ctx, request), "recover",
 		trace.WithAttributes(operationLabel.String(op.ID), requestLabel.String(request)))
 }
@@ -35,7 +35,7 @@ func (g *Gateway) watchUnknowns() {
 		metric.WithInt64Callback(func(ctx context.Context, gauge metric.Int64Observer) error {
 			ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 			defer cancel()
-			if n, err := g.store.Count(ctx, store.Unknown); err == nil { // with no store, no figure
+			if n, err := g.journal.Count(ctx, store.Unknown); err == nil { // with no store, no figure
 				gauge.Observe(n)
 			}
 			return nil

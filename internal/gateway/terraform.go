@@ -3,22 +3,23 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/doc"
-	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/tfstate"
 	"github.com/tofugate/tofugate/store"
 )
 
-// ImportState takes over a Terraform state, whole or not at all. Aliases gives the region for each
+// ImportState imports a Terraform state, whole or not at all. Aliases gives the region for each
 // provider alias.
-func (g *Gateway) ImportState(ctx context.Context, w StackWrite, state *doc.Node, aliases map[string]string) (StackAnswer, error) {
-	return (&stackJob{
-		Gateway: g, StackWrite: w, kind: "import", mayCreate: true, identity: func() string { return fingerprint(state, aliases) },
-		planner: func(ctx context.Context, r stack.Request) (*stack.Plan, error) {
+func (g *Gateway) ImportState(ctx context.Context, w StackWrite, state *doc.Node, aliases map[string]string) (Answer, error) {
+	return g.submit(ctx, g.stackRequest(w, stackTarget{
+		kind: "import", mayCreate: true, identity: func() string { return fingerprint(state, aliases) },
+		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (*stack.Plan, error) {
 			if err := w.needAll(auth.Import, nil); err != nil {
 				return nil, err
 			}
@@ -26,9 +27,9 @@ func (g *Gateway) ImportState(ctx context.Context, w StackWrite, state *doc.Node
 			if err != nil {
 				return nil, err
 			}
-			return g.stacks.PlanTakeover(ctx, r, objects)
+			return s.PlanStateImport(ctx, r, objects)
 		},
-	}).run(ctx)
+	}))
 }
 
 // Export writes a stack for Terraform. With no name, it writes the namespace's single resources and
@@ -38,7 +39,7 @@ func (g *Gateway) Export(ctx context.Context, c Call, name string) (*tfstate.Exp
 	if err := c.needAll(auth.Admin, nil); err != nil {
 		return nil, err
 	}
-	leave, err := g.enter(c.Caller)
+	leave, err := g.admit(c)
 	if err != nil {
 		return nil, err
 	}
@@ -50,28 +51,26 @@ func (g *Gateway) Export(ctx context.Context, c Call, name string) (*tfstate.Exp
 	var singles []*stack.Listed
 	var owners []*stack.Listing
 	for _, r := range records {
-		types := []string{g.typeName(r)}
-		if r.Type == stack.Type {
-			types = typesOf(r)
+		types := []string{c.typeName(r)}
+		if r.Kind() == record.Stack {
+			types = r.Notes.Types
 		}
-		for _, as := range types {
-			if err := c.need(auth.Admin, as); err != nil {
-				return nil, err
-			}
+		if err := c.needEach(auth.Admin, types); err != nil {
+			return nil, err
 		}
 		if r.Lock != "" {
 			return nil, problem.New(problem.Busy, "the operation %s is writing %s", r.Lock, r.Name)
 		}
-		if !stack.Owns(r.Type) {
-			singles = append(singles, stack.ListAlone(g.catalog.Recorded(r.Type), r))
+		if r.Kind() == record.Object {
+			singles = append(singles, stack.ListAlone(r.TypeIn(c.Catalog), r))
 			continue
 		}
-		listing, err := g.stacks.List(ctx, r)
+		listing, err := g.stacks(c.Snapshot).List(ctx, r)
 		if err != nil {
 			return nil, err
 		}
 		// Its members are of one moment only if nothing has taken its lock meanwhile.
-		if now, err := g.load(ctx, r.Key); err != nil || now == nil || now.Version != r.Version {
+		if now, err := g.journal.Get(ctx, r.Key); err != nil || now == nil || now.Version != r.Version {
 			return nil, cmp.Or(err, store.ErrStale)
 		}
 		owners = append(owners, listing)
@@ -80,33 +79,25 @@ func (g *Gateway) Export(ctx context.Context, c Call, name string) (*tfstate.Exp
 	if err != nil {
 		return nil, err
 	}
-	return export, g.auditReveal(ctx, c, stack.Key(c.Namespace, name))
+	return export, g.auditReveal(ctx, c, record.StackKey(c.Namespace, name))
 }
 
 // exported returns a stack's owner, or every record of the namespace but its stacks.
-func (g *Gateway) exported(ctx context.Context, c Call, name string) (all []*engine.Resource, err error) {
+func (g *Gateway) exported(ctx context.Context, c Call, name string) (all []*record.Record, err error) {
 	if name != "" {
-		key := stack.Key(c.Namespace, name)
-		owner, err := g.load(ctx, key)
+		key := record.StackKey(c.Namespace, name)
+		owner, err := g.journal.Get(ctx, key)
 		if err == nil && owner == nil {
 			err = noSuchStack(key)
 		}
-		return []*engine.Resource{owner}, err
+		return []*record.Record{owner}, err
 	}
 	for filter := (store.Filter{Namespace: c.Namespace, Limit: 200}); ; {
-		records, err := g.store.List(ctx, filter)
+		records, err := g.journal.List(ctx, filter)
 		if err != nil || len(records) == 0 {
 			return all, err
 		}
-		for _, record := range records {
-			if filter.After = record.Key; record.Type == stack.Type {
-				continue
-			}
-			r, err := engine.Open(record)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, r)
-		}
+		filter.After = records[len(records)-1].Key
+		all = append(all, slices.DeleteFunc(records, func(r *record.Record) bool { return r.Kind() == record.Stack })...)
 	}
 }

@@ -115,7 +115,9 @@ func (j *Journal) Observe(ctx context.Context, before, after *record.Record) err
 }
 
 // Cancel asks a running operation, on whichever replica, to start nothing new.
-func (j *Journal) Cancel(ctx context.Context, operation string) error { return j.db.Cancel(ctx, operation) }
+func (j *Journal) Cancel(ctx context.Context, operation string) error {
+	return j.db.Cancel(ctx, operation)
+}
 
 // SavePlan keeps a stack's plan under a new id.
 func (j *Journal) SavePlan(ctx context.Context, stack store.Key, id string, payload []byte) error {

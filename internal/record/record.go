@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -204,6 +205,11 @@ func (r *Record) TypeName(t *catalog.Type) string {
 
 // HasObject reports whether the record, as far as it knows, stands for something that exists.
 func (r *Record) HasObject() bool { return r != nil && r.Raw != nil && r.Status != store.Missing }
+
+// KnownAs reports whether an import id is one by which the record knows its object.
+func (r *Record) KnownAs(id string) bool {
+	return slices.Contains([]string{r.ObjectID, r.ImportID, r.ImportedAs, r.ClaimedID}, id)
+}
 
 // FullState returns the raw state of a record that has an object, with its attributes.
 func (r *Record) FullState() *RawState {

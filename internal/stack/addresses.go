@@ -3,8 +3,8 @@ package stack
 import (
 	"cmp"
 
-	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
@@ -12,7 +12,7 @@ import (
 type addresses struct{ members, groups map[document.Address]string }
 
 // newAddresses calls each record by its address, after a prefix.
-func newAddresses(live map[document.Address]*engine.Resource, prefix string) addresses {
+func newAddresses(live map[document.Address]*record.Record, prefix string) addresses {
 	a := addresses{members: map[document.Address]string{}, groups: map[document.Address]string{}}
 	for address := range live {
 		a.add(address, prefix+address.String())
@@ -28,7 +28,8 @@ func (a addresses) add(address document.Address, name string) (clash string) {
 	clash = a.groups[address]
 	var above document.Address
 	for _, step := range address.Steps() {
-		if a.groups[above] = name; step.IsIndex {
+		a.groups[above] = name
+		if step.IsIndex {
 			above = above.Index(step.Index)
 		} else {
 			above = above.Child(step.Name)

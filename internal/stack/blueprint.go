@@ -15,6 +15,7 @@ import (
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/expr"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
@@ -133,23 +134,19 @@ func ports(d *document.Document) (inputs, outputs []catalog.Port) {
 	return inputs, outputs
 }
 
-// Outdated reports whether a blueprint has been edited since this instance of it was last written.
-func Outdated(t *catalog.Type, instance *engine.Resource) bool {
-	origin := Notes[OwnerNotes](instance).Origin
-	return origin != "" && origin != t.Blueprint.Digest
-}
-
 // PlanInstance plans a write to an instance of a blueprint. Prior is nil for a new one. The caller
 // needs no grant for the parts.
-func (s *Stacks) PlanInstance(ctx context.Context, prior *engine.Resource, d *engine.Desired) (*Plan, error) {
+func (s Stacks) PlanInstance(ctx context.Context, prior *record.Record, d *engine.Desired) (*Plan, error) {
 	b := d.Type.Blueprint
 	values := (&catalog.View{Type: d.Type, Reveal: true}).Spec(d.Type.StoreSpec(d.Spec))
 	p, err := s.Plan(ctx, Request{
-		Key: d.Key, Owner: prior, Document: b.Document.(*document.Document), Values: values, Labels: d.Labels, Origin: b.Digest,
+		Key: d.Key, Owner: prior, Permit: AllowAll,
+		Document: b.Document.(*document.Document), Values: values, Labels: d.Labels, Origin: b.Digest,
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.Goal.As, p.Goal.Refs, p.Goal.Edges, p.Targets = d.Type.As, d.Refs, d.Edges, d.Targets
+	p.Goal.As, p.Goal.Refs = d.Type.As, d.Refs
+	p.Goal.Edges, p.targets = d.Edges, d.Targets
 	return p, nil
 }

@@ -2,42 +2,45 @@ package stack
 
 import (
 	"context"
+	"slices"
+	"sync"
 
+	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
-	"github.com/tofugate/tofugate/internal/stack/document"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
 )
 
-// Drifted reads the objects of an owner's members, and returns the addresses of those that are not as
-// their last write left them. It records nothing, since only the holder of the owner's lock may.
-func (s *Stacks) Drifted(ctx context.Context, owner *engine.Resource) (addresses, warnings []string, err error) {
-	p, err := s.newPlan(ctx, Request{Key: owner.Key, Owner: owner})
+// Observe reads the objects of an instance's members. Its drift points at those that are not as their
+// last write left them. It records nothing, since only the holder of the owner's lock may.
+func (s Stacks) Observe(ctx context.Context, t *catalog.Type, owner *record.Record) (engine.Observation, error) {
+	all := engine.Observation{Record: owner, Drift: []string{}}
+	if err := engine.Stranded(t, owner); err != nil {
+		return all, err
+	}
+	p, err := s.load(ctx, Request{Key: owner.Key, Owner: owner})
 	if err != nil {
-		return nil, nil, err
+		return all, err
 	}
-	drifted := make([]bool, len(p.records))
-	var tasks []*task
-	for i, record := range p.records {
-		if modeOf(record) == document.Data || record.Deposed || record.Status == store.Dormant {
-			continue
-		}
-		tasks = append(tasks, &task{run: func(ctx context.Context) error {
-			seen, err := s.engine.Observe(ctx, s.TypeOf(record), record)
-			if err != nil {
-				return p.about(record.Address, err)
-			}
-			p.warn(record.Address, seen.Warnings...)
-			drifted[i] = len(seen.Drift) > 0 || seen.Resource.Status != store.Ready
+	var mu sync.Mutex
+	err = forEach(p.records, func(member *record.Record) error {
+		if member.Notes.Data || member.Deposed || member.Status == store.Dormant {
 			return nil
-		}})
-	}
-	if err := executeAll(ctx, tasks); err != nil {
-		return nil, nil, err
-	}
-	for i, record := range p.records {
-		if drifted[i] {
-			addresses = append(addresses, record.Address)
 		}
-	}
-	return addresses, p.Warnings(), nil
+		seen, err := s.Engine.Observe(ctx, member.TypeIn(s.Catalog), member)
+		if err != nil {
+			return p.report.about(member.Address, err)
+		}
+		p.report.warn(member.Address, seen.Warnings...)
+		mu.Lock()
+		defer mu.Unlock()
+		if len(seen.Drift) > 0 || seen.Record.Status != store.Ready {
+			all.Drift = append(all.Drift, doc.Child("/parts", member.Address))
+		}
+		return nil
+	})
+	slices.Sort(all.Drift)
+	all.Warnings = p.report.allWarnings()
+	return all, err
 }

@@ -11,17 +11,15 @@ import (
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
-func (m *member) ephemeral() bool { return m.node.Mode == document.Ephemeral }
-
 // opener is a pass that opens each ephemeral value when a template first reads it. A plan has one,
 // and its apply another. It is safe for concurrent use.
 type opener struct {
-	plan *Plan
-	pass *document.Pass
+	driver driver
+	pass   *document.Pass
 
 	mu       sync.Mutex
 	opened   []openValue
-	failures map[*member]error
+	failures map[document.Address]error
 	closed   bool
 }
 
@@ -32,10 +30,10 @@ type openValue struct {
 
 // newOpener leaves unknown the values for which waits is true. The context bounds the waits for a
 // process. The caller closes it.
-func (p *Plan) newOpener(ctx context.Context, waits func(*member) bool) *opener {
-	o := &opener{plan: p, failures: map[*member]error{}}
-	o.pass = p.graph.NewPass(func(n *document.Node) cty.Value {
-		m := p.byNode[n.Address]
+func (d driver) newOpener(ctx context.Context, graph *document.Graph, all members, waits func(*Member) bool) *opener {
+	o := &opener{driver: d, failures: map[document.Address]error{}}
+	o.pass = graph.NewPass(func(n *document.Node) cty.Value {
+		m := all[n.Address]
 		if !m.ephemeral() || m.faulty || o.closed || waits(m) {
 			return m.value()
 		}
@@ -43,7 +41,7 @@ func (p *Plan) newOpener(ctx context.Context, waits func(*member) bool) *opener 
 		if err != nil {
 			o.mu.Lock()
 			defer o.mu.Unlock()
-			o.failures[m] = err
+			o.failures[n.Address] = err
 			return m.value()
 		}
 		return v
@@ -51,31 +49,31 @@ func (p *Plan) newOpener(ctx context.Context, waits func(*member) bool) *opener 
 	return o
 }
 
-// open works on a copy, since a plan and its apply each give the member a spec of their own.
-func (o *opener) open(ctx context.Context, declared *member) (_ cty.Value, err error) {
+// open works on a copy, since the member keeps the spec that it was planned with.
+func (o *opener) open(ctx context.Context, declared *Member) (_ cty.Value, err error) {
 	m := *declared
-	if m.written, err = o.evaluate(declared); err != nil {
+	if m.Written, err = o.evaluate(declared); err != nil {
 		return cty.NilVal, err
 	}
-	if m.spec, err = m.decode(m.written, nil); err != nil {
-		return cty.NilVal, o.plan.blame(declared, err)
+	if m.spec, err = m.decode(m.Written, nil); err != nil {
+		return cty.NilVal, o.driver.report.blame(declared, err)
 	}
 	if !m.spec.Value.IsWhollyKnown() {
 		return m.value(), nil
 	}
-	v, err := o.plan.engine.OpenEphemeral(ctx, m.typ, o.plan.keyOf(declared), m.region(), m.spec)
+	v, err := o.driver.engine.OpenEphemeral(ctx, m.Type, m.key, m.region(), m.spec)
 	if err != nil {
-		return cty.NilVal, o.plan.blame(declared, err)
+		return cty.NilVal, o.driver.report.blame(declared, err)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.opened = append(o.opened, openValue{m.address, v})
-	return m.typ.Expose(m.typ.StoreState(v.Value, m.spec.Secret)), nil
+	o.opened = append(o.opened, openValue{m.Address, v})
+	return m.Type.Expose(m.Type.StoreState(v.Value, m.spec.Secret)), nil
 }
 
 // evaluate returns a member's spec. Its error says already which member it concerns.
-func (o *opener) evaluate(m *member) (document.Spec, error) {
-	spec, err := o.pass.Evaluate(m.node)
+func (o *opener) evaluate(m *Member) (document.Spec, error) {
+	spec, err := o.pass.Evaluate(m.Node)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, read := range m.ephemerals {
@@ -93,7 +91,7 @@ func (o *opener) evaluate(m *member) (document.Spec, error) {
 // evaluated meanwhile, and nothing is opened afterwards.
 func (o *opener) close() {
 	for _, v := range slices.Backward(o.opened) {
-		o.plan.warn(v.address, v.Close()...)
+		o.driver.report.warn(v.address, v.Close()...)
 	}
 	o.opened, o.closed = nil, true
 }

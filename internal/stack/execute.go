@@ -1,59 +1,70 @@
 package stack
 
 import (
-	"context"
-	"fmt"
-	"runtime/debug"
 	"slices"
+
+	"github.com/tofugate/tofugate/internal/problem"
 )
 
 // parallelism bounds the tasks in flight. Each provider's own bound applies within it.
 const parallelism = 64
 
-// execute runs each task once all that it comes after have succeeded, and independent ones side by
-// side. A failure holds up only the tasks that wait for it. Once halted says so, no more are started.
-func execute(ctx context.Context, tasks []*task, halted func(last *task) bool) {
+// results holds the error of each task that ran, which is nil if it succeeded.
+type results map[*task]error
+
+func (r results) succeeded(t *task) bool {
+	err, ran := r[t]
+	return ran && err == nil
+}
+
+// execute works on each task once all that it comes after have succeeded, and on independent ones side
+// by side. A failure or a panic holds up only the tasks that wait for it. Once halts says so of a
+// task's result, no more are started.
+func execute(tasks []*task, work func(*task) error, halts func(error) bool) results {
+	type result struct {
+		task *task
+		err  error
+	}
 	waiting, next := dependents(tasks)
 	ready := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return waiting[t] > 0 })
-	done, running, stop := make(chan *task), 0, false
+	all, done := results{}, make(chan result)
+	running, halted := 0, false
 	for {
-		for ; len(ready) > 0 && running < parallelism && !stop; ready, running = ready[1:], running+1 {
-			go func(t *task) {
-				t.ran, t.err = true, t.attempt(ctx)
-				done <- t
-			}(ready[0])
+		for len(ready) > 0 && running < parallelism && !halted {
+			t := ready[0]
+			ready = ready[1:]
+			running++
+			go func() { done <- result{t, problem.Catch(func() error { return work(t) })} }()
 		}
 		if running == 0 {
-			return
+			return all
 		}
-		finished := <-done
+		last := <-done
 		running--
-		if stop = stop || halted(finished); finished.err != nil {
+		all[last.task] = last.err
+		halted = halted || halts(last.err)
+		if last.err != nil {
 			continue
 		}
-		for _, t := range next[finished] {
-			if waiting[t]--; waiting[t] == 0 {
-				ready = append(ready, t)
-			}
-		}
+		ready = release(ready, next[last.task], waiting)
 	}
 }
 
-// attempt keeps a panic in one task from ending the process, and every other write with it.
-func (t *task) attempt(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // its value is left out: cty puts values in its messages
-			err = fmt.Errorf("panic in a task: %T\n%s", cause, debug.Stack())
-		}
-	}()
-	return t.run(ctx)
-}
-
 // executeAll stops at the first failure, and returns it.
-func executeAll(ctx context.Context, tasks []*task) (failure error) {
-	execute(ctx, tasks, func(last *task) bool {
-		failure = last.err
-		return failure != nil
+func executeAll(tasks []*task, work func(*task) error) (failure error) {
+	execute(tasks, work, func(err error) bool {
+		failure = err
+		return err != nil
 	})
 	return failure
+}
+
+// forEach is executeAll for items that wait for nothing.
+func forEach[T any](items []T, work func(T) error) error {
+	tasks, itemOf := make([]*task, len(items)), map[*task]T{}
+	for i, item := range items {
+		tasks[i] = &task{}
+		itemOf[tasks[i]] = item
+	}
+	return executeAll(tasks, func(t *task) error { return work(itemOf[t]) })
 }

@@ -1,29 +1,27 @@
 package stack
 
 import (
-	"context"
 	"slices"
 	"strings"
 
-	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/tofu"
 )
 
 // fate is what the plan does to one record.
 type fate struct {
-	record *engine.Resource
+	record *record.Record
 	drop   *task // destroys its object
 	make   *task // writes its member
 }
 
-// order builds the tasks of the apply, ordered by the new references and by the recorded ones. What
-// each task does is left to the run.
-func (p *Plan) order(context.Context) error {
-	fates := p.makeTasks()
-	p.requireParents()
-	p.requireVacancies(fates)
-	cycle := arrange(p.tasks, p.preferences(fates))
+// order gives a plan its tasks, ordered by the new references and by the recorded ones.
+func order(p *Plan) error {
+	fates := makeTasks(p)
+	requireDependencies(p.Members)
+	requireVacancies(p.Members, fates)
+	cycle := arrange(p.tasks, preferences(p.Members, fates))
 	if cycle == nil {
 		return nil
 	}
@@ -35,40 +33,42 @@ func (p *Plan) order(context.Context) error {
 		strings.Join(slices.Compact(names), " and "))
 }
 
-func (p *Plan) makeTasks() []fate {
-	add := func(name string) *task {
-		p.tasks = append(p.tasks, &task{name: name})
-		return p.tasks[len(p.tasks)-1]
+func makeTasks(p *Plan) []fate {
+	add := func(t *task) *task {
+		p.tasks = append(p.tasks, t)
+		return t
 	}
 	var fates []fate
-	for _, r := range p.removals {
-		r.task = add(r.record.Address)
-		fates = append(fates, fate{record: r.record, drop: r.task})
+	for _, r := range p.Removals {
+		r.task = add(&task{name: r.Record.Address, removal: r})
+		fates = append(fates, fate{record: r.Record, drop: r.task})
 	}
-	for _, m := range p.members {
-		if m.node.Absent {
+	for _, m := range p.Members {
+		if m.Node.Absent {
 			continue
 		}
-		if m.make = add(m.address); m.action() == tofu.Replace && !m.change.Adopts {
-			if m.drop = add(m.address); m.deposes {
+		m.make = add(&task{name: m.Address, member: m})
+		if m.Action() == tofu.Replace && !m.Change.Imports {
+			m.drop = add(&task{name: m.Address, member: m})
+			if m.Deposes {
 				m.drop.after = append(m.drop.after, m.make)
 			} else {
 				m.make.after = append(m.make.after, m.drop)
 			}
 		}
-		if m.record != nil {
-			fates = append(fates, fate{record: m.record, drop: m.drop, make: m.make})
+		if m.Record != nil {
+			fates = append(fates, fate{record: m.Record, drop: m.drop, make: m.make})
 		}
 	}
 	return fates
 }
 
-// requireParents makes a child wait for all that it reads.
-func (p *Plan) requireParents() {
-	for _, m := range p.members {
-		for _, parent := range m.parents {
+// requireDependencies makes a member wait for all that it reads.
+func requireDependencies(members []*Member) {
+	for _, m := range members {
+		for _, dependency := range m.dependencies {
 			if m.make != nil {
-				m.make.after = append(m.make.after, parent.make)
+				m.make.after = append(m.make.after, dependency.make)
 			}
 		}
 	}
@@ -76,10 +76,10 @@ func (p *Plan) requireParents() {
 
 // requireVacancies makes a member wait until its address and its names are free. An object that was
 // replaced earlier goes only once its successor stands.
-func (p *Plan) requireVacancies(fates []fate) {
+func requireVacancies(members []*Member, fates []fate) {
 	makes, frees := map[string]*task{}, map[string]*task{}
-	for _, m := range p.members {
-		makes[m.address] = m.make
+	for _, m := range members {
+		makes[m.Address] = m.make
 	}
 	for _, f := range fates {
 		// A record keeps its claims until it ends, or until its member is written.
@@ -98,11 +98,11 @@ func (p *Plan) requireVacancies(fates []fate) {
 			successor.after = append(successor.after, f.drop)
 		}
 	}
-	for _, m := range p.members {
-		if m.change == nil {
+	for _, m := range members {
+		if m.Change == nil {
 			continue
 		}
-		for _, claim := range m.result.Claims {
+		for _, claim := range m.Result.Claims {
 			if first := frees[claim]; first != nil && first != m.make {
 				m.make.after = append(m.make.after, first)
 			}
@@ -111,29 +111,29 @@ func (p *Plan) requireVacancies(fates []fate) {
 }
 
 // preferences are the orders that the recorded references call for, the most important first. They
-// can conflict: a child that moves to its parent's replacement cannot let go of the old one first.
-func (p *Plan) preferences(fates []fate) []preference {
+// can conflict: a member that moves to its dependency's replacement cannot let go of the old one first.
+func preferences(members []*Member, fates []fate) []preference {
 	drops := map[string]*task{}
 	for _, f := range fates {
 		drops[f.record.UID] = f.drop
 	}
 	var deleted, updated, late []preference
-	for _, child := range fates {
-		for _, uid := range child.record.Edges {
-			switch parent := drops[uid]; {
-			case parent == nil:
-			case child.drop != nil:
-				deleted = append(deleted, preference{first: child.drop, then: parent})
+	for _, dependent := range fates {
+		for _, uid := range dependent.record.Edges {
+			switch dependency := drops[uid]; {
+			case dependency == nil:
+			case dependent.drop != nil:
+				deleted = append(deleted, preference{first: dependent.drop, then: dependency})
 			default:
-				updated = append(updated, preference{first: child.make, then: parent})
+				updated = append(updated, preference{first: dependent.make, then: dependency})
 			}
 		}
 	}
 	// An object is not destroyed until its replacement can be made.
-	for _, m := range p.members {
-		for _, parent := range m.parents {
+	for _, m := range members {
+		for _, dependency := range m.dependencies {
 			if m.drop != nil {
-				late = append(late, preference{first: parent.make, then: m.drop})
+				late = append(late, preference{first: dependency.make, then: m.drop})
 			}
 		}
 	}

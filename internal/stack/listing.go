@@ -7,14 +7,14 @@ import (
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
-	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
 // Listing is an owner's records beside the document that they came from, for writing them in another
 // language.
 type Listing struct {
-	Owner   *engine.Resource
+	Owner   *record.Record
 	Members []*Listed
 	// Graph and Pass are nil if there is no document, or if it no longer fits the records.
 	Graph *document.Graph
@@ -23,7 +23,7 @@ type Listing struct {
 
 // Listed is a record, and the spec that gives it.
 type Listed struct {
-	*engine.Resource
+	*record.Record
 	Type *catalog.Type // nil if it is no longer served
 	// Attributes is the spec, by the API's names and with its secrets flagged.
 	Attributes *doc.Node
@@ -32,15 +32,16 @@ type Listed struct {
 }
 
 // List returns the listing of a stack, or of a blueprint's instance. It calls no provider.
-func (s *Stacks) List(ctx context.Context, owner *engine.Resource) (*Listing, error) {
-	records, err := s.Members(ctx, owner)
+func (s Stacks) List(ctx context.Context, owner *record.Record) (*Listing, error) {
+	records, err := s.Journal.Members(ctx, owner)
 	if err != nil {
 		return nil, err
 	}
 	l, live := &Listing{Owner: owner}, map[string]*Listed{}
 	for _, r := range records {
-		m := ListAlone(s.TypeOf(r), r)
-		if l.Members = append(l.Members, m); !r.Deposed && m.Type != nil {
+		m := ListAlone(r.TypeIn(s.Catalog), r)
+		l.Members = append(l.Members, m)
+		if !r.Deposed && m.Type != nil {
 			live[r.Address] = m
 		}
 	}
@@ -50,7 +51,8 @@ func (s *Stacks) List(ctx context.Context, owner *engine.Resource) (*Listing, er
 		}
 		return cty.DynamicVal
 	}
-	if l.Graph = s.appliedGraph(owner, valueOf); l.Graph == nil {
+	l.Graph = s.appliedGraph(owner, valueOf)
+	if l.Graph == nil {
 		return l, nil
 	}
 	l.Pass = l.Graph.NewPass(valueOf)
@@ -69,18 +71,18 @@ func (s *Stacks) List(ctx context.Context, owner *engine.Resource) (*Listing, er
 }
 
 // ListAlone lists a record by its own spec. The type may be nil.
-func ListAlone(t *catalog.Type, r *engine.Resource) *Listed {
-	return &Listed{Resource: r, Type: t, Attributes: (&catalog.View{Type: t, Reveal: true}).Spec(r.Spec)}
+func ListAlone(t *catalog.Type, r *record.Record) *Listed {
+	return &Listed{Record: r, Type: t, Attributes: (&catalog.View{Type: t, Reveal: true}).Spec(r.Spec)}
 }
 
 // appliedGraph expands the document that was last applied. It is nil if that cannot be done.
-func (s *Stacks) appliedGraph(owner *engine.Resource, valueOf func(*document.Node) cty.Value) *document.Graph {
+func (s Stacks) appliedGraph(owner *record.Record, valueOf func(*document.Node) cty.Value) *document.Graph {
 	var d *document.Document
-	if t := s.catalog.Recorded(owner.Type); t != nil {
+	if t := s.Catalog.Recorded(owner.Type); t != nil {
 		d = t.Blueprint.Document.(*document.Document)
-	} else if tree := Notes[OwnerNotes](owner).Document.Tree; !tree.IsNull() {
-		d, _ = document.Parse(rewrite(tree, "", func(n *doc.Node, _ string) *doc.Node {
-			if doc.Equal(n, redacted) { // a write-only value
+	} else if tree := owner.Notes.Document.Tree; !tree.IsNull() {
+		d, _ = document.Parse(tree.Rewrite("", func(n *doc.Node, _ string) *doc.Node {
+			if doc.Equal(n, Redacted) { // a write-only value
 				return &doc.Node{Kind: doc.Null}
 			}
 			return nil

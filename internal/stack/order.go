@@ -1,19 +1,15 @@
 package stack
 
 import (
-	"context"
 	"slices"
 )
 
-// task is one piece of work in a graph.
+// task is one piece of work in a graph, on a member or on a removal.
 type task struct {
-	name  string
-	run   func(context.Context) error
-	after []*task
-
-	// Set by execute.
-	ran bool
-	err error
+	name    string
+	member  *Member
+	removal *Removal
+	after   []*task
 }
 
 // preference is an order that is kept unless it would close a cycle.
@@ -55,11 +51,7 @@ func unordered(tasks []*task, preferences []preference) map[*task]bool {
 	}
 	ready := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return waiting[t] > 0 })
 	for i := 0; i < len(ready); i++ {
-		for _, t := range next[ready[i]] {
-			if waiting[t]--; waiting[t] == 0 {
-				ready = append(ready, t)
-			}
-		}
+		ready = release(ready, next[ready[i]], waiting)
 	}
 	stuck := map[*task]bool{}
 	for t, n := range waiting {
@@ -68,6 +60,17 @@ func unordered(tasks []*task, preferences []preference) map[*task]bool {
 		}
 	}
 	return stuck
+}
+
+// release counts one wait off each of some tasks, and adds those that have no more to ready.
+func release(ready, tasks []*task, waiting map[*task]int) []*task {
+	for _, t := range tasks {
+		waiting[t]--
+		if waiting[t] == 0 {
+			ready = append(ready, t)
+		}
+	}
+	return ready
 }
 
 func dependents(tasks []*task) (waiting map[*task]int, next map[*task][]*task) {

@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -101,22 +100,23 @@ func TestExecuteRunsInOrderAllThatNoFailureBlocks(t *testing.T) {
 		tasks := drawTasks(t, true)
 		var mu sync.Mutex
 		var order []*task
-		fails := map[*task]bool{}
+		fates, fails := map[*task]string{}, map[*task]bool{}
 		for _, task := range tasks {
-			fate := rapid.SampledFrom([]string{"succeeds", "succeeds", "succeeds", "fails", "panics"}).Draw(t, "fate")
-			fails[task] = fate != "succeeds"
-			task.run = func(context.Context) error {
-				mu.Lock()
-				defer mu.Unlock()
-				if order = append(order, task); fate == "panics" {
-					panic(fate)
-				} else if fate == "fails" {
-					return errors.New(fate)
-				}
-				return nil
-			}
+			fates[task] = rapid.SampledFrom([]string{"succeeds", "succeeds", "succeeds", "fails", "panics"}).Draw(t, "fate")
+			fails[task] = fates[task] != "succeeds"
 		}
-		execute(context.Background(), tasks, func(*task) bool { return false })
+		results := execute(tasks, func(task *task) error {
+			mu.Lock()
+			defer mu.Unlock()
+			order = append(order, task)
+			switch fates[task] {
+			case "panics":
+				panic("on purpose")
+			case "fails":
+				return errors.New("on purpose")
+			}
+			return nil
+		}, func(error) bool { return false })
 
 		for task, before := range closure(edgesOf(tasks)) {
 			at, blocked := slices.Index(order, task), false
@@ -125,8 +125,9 @@ func TestExecuteRunsInOrderAllThatNoFailureBlocks(t *testing.T) {
 					t.Fatalf("%s ran before %s", task.name, first.name)
 				}
 			}
-			if task.ran == blocked || task.ran != (at >= 0) || slices.Contains(order[at+1:], task) || (task.err != nil) != (task.ran && fails[task]) {
-				t.Fatalf("%s ran: %t, at %d, with %v; it is blocked: %t", task.name, task.ran, at, task.err, blocked)
+			err, ran := results[task]
+			if ran == blocked || ran != (at >= 0) || slices.Contains(order[at+1:], task) || (err != nil) != (ran && fails[task]) {
+				t.Fatalf("%s ran: %t, at %d, with %v; it is blocked: %t", task.name, ran, at, err, blocked)
 			}
 		}
 	})
@@ -136,10 +137,9 @@ func TestExecuteStartsNothingOnceHalted(t *testing.T) {
 	t.Parallel()
 	tasks := make([]*task, 3*parallelism)
 	for i := range tasks {
-		tasks[i] = &task{run: func(context.Context) error { return nil }}
+		tasks[i] = &task{}
 	}
-	execute(t.Context(), tasks, func(*task) bool { return true })
-	if ran := slices.DeleteFunc(tasks, func(t *task) bool { return !t.ran }); len(ran) != parallelism {
+	if ran := execute(tasks, func(*task) error { return nil }, func(error) bool { return true }); len(ran) != parallelism {
 		t.Errorf("%d tasks ran; want the first %d", len(ran), parallelism)
 	}
 }

@@ -1,310 +1,155 @@
 package stack
 
 import (
-	"context"
+	"maps"
 	"slices"
-	"sync"
 
-	"github.com/zclconf/go-cty/cty"
-
-	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/catalog"
-	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
-	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
-	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
+	"github.com/tofugate/tofugate/tofu"
 )
 
-// Request asks for a stack to be as a document says.
-type Request struct {
-	Key    store.Key
-	Owner  *engine.Resource // unlocked; nil if there is none yet
-	Permit Permit
-
-	Document *document.Document
-	Values   *doc.Node         // the inputs; nil for the document's own `values`
-	Texts    map[string]string // inputs from a query, which win
-	Labels   map[string]string
-	Replace  []document.Address // to be replaced even if nothing asks for that
-	Origin   string             // as in OwnerNotes
-	// KeepUnknown refuses to create again what an interrupted create may have made, even where a
-	// look for it finds nothing.
-	KeepUnknown bool
-}
-
-// Plan is a planned write to a stack. It holds write-only values, so it stays in memory, and it is
-// applied once at most.
+// Plan is a planned write to an owner and its members. It is a plain value, which calls nothing. It
+// holds write-only values, so it stays in memory.
 type Plan struct {
-	// Goal is the owner as it would be, or nil if it would end.
-	Goal *engine.Resource
-	// Targets must be unchanged when the owner is locked.
-	Targets []*store.Record
+	// Owner is as the store has it, or the first form of a New one. Goal is as it would be, or nil if
+	// it would end.
+	Owner, Goal *record.Record
+	New         bool
+	Edits       bool // it changes the owner
 
-	*Stacks
+	Members  []*Member // in the graph's order
+	Removals []*Removal
+	Moves    []Move
+	Hints    []string
+	Warnings []string // the providers', each with its member's address
+
 	request   Request
-	owner     *engine.Resource // as the store has it, or the first form of a new one
-	graph     *document.Graph
-	records   []*engine.Resource                    // every member, as the store has it
-	live      map[document.Address]*engine.Resource // the record at each address, before any move
-	opening   []store.Change                        // made together with the owner's lock
-	named     map[store.Key]bool                    // the keys of the records
-	declared  []*member                             // in the graph's order
-	members   []*member                             // those of them that are not ephemeral
-	inherited int                                   // counts towards maxInherited
-	byNode    map[document.Address]*member
-	removals  []*removal
-	moves     []move
+	graph     *document.Graph  // nil if it applies no document
+	declared  []*Member        // Members, and the ephemeral values among them
+	targets   []*record.Row    // must be unchanged when the owner is locked
+	opening   []journal.Change // made together with the owner's lock
 	tasks     []*task
-	hints     []string
-	cleared   map[use]bool // by checkReveal
-	unkept    bool         // the request holds write-only values, which cannot be stored
-	edit      bool         // it applies no document, so the last apply's status and summary stand
-	edits     bool         // it changes the owner
-
-	mu       sync.Mutex
-	faults   []problem.Fault
-	warnings []string
+	remaining []string // the types that the owner has once all is done
+	writeOnly bool     // the request holds write-only values, which cannot be stored
 }
 
-func (s *Stacks) newPlan(ctx context.Context, r Request) (*Plan, error) {
-	p := &Plan{
-		Stacks: s, request: r, owner: r.Owner,
-		live: map[document.Address]*engine.Resource{}, named: map[store.Key]bool{}, byNode: map[document.Address]*member{},
-	}
-	if p.owner == nil {
-		now := engine.Now()
-		p.owner = &engine.Resource{Record: store.Record{
-			UID: store.NewID(""), Key: r.Key, Status: store.Ready, Details: store.Details{CreatedAt: now, UpdatedAt: now},
-		}}
-	}
-	var err error
-	if p.records, err = s.Members(ctx, r.Owner); err != nil {
-		return nil, err
-	}
-	for _, record := range p.records {
-		address, err := document.ParseAddress(record.Address)
-		if err != nil {
-			return nil, err
-		}
-		if record.Lock != "" {
-			return nil, problem.New(problem.Busy, "the operation %s is writing %s", record.Lock, record.Address)
-		}
-		p.named[record.Key] = true
-		// If a replacement got no further than setting the old object aside, that is still the member.
-		if there := p.live[address]; there == nil || there.Deposed {
-			p.live[address] = record
-		}
-	}
-	return p, nil
+// Removal is a record, or an object, that is no longer wanted.
+type Removal struct {
+	Record  *record.Record
+	Type    *catalog.Type // nil if it is no longer served
+	Why     string
+	Release bool           // the object stays, and the record goes dormant
+	Change  *engine.Change // nil for a release
+
+	forget    bool // the object stays, and the record goes
+	protected bool // the declaration that makes it absent says prevent_destroy too
+	replaced  bool // it is what a replacement, which was agreed to, left behind
+	wanted    bool // the document declares something else at its address
+	// importFirst takes the object over, where there is no record of it.
+	importFirst *engine.Change
+	task        *task
 }
 
-// Plan works out how to make a stack what its document says. It refuses whatever can be refused,
-// and writes nothing.
-func (s *Stacks) Plan(ctx context.Context, r Request) (*Plan, error) {
-	p, err := s.newPlan(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	values, pointer := r.Values, "/spec"
-	if values == nil {
-		values, pointer = r.Document.Values, "/values"
-	}
-	inputs, err := r.Document.Bind(values, pointer, r.Texts)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.expand(ctx, inputs); err != nil {
-		return nil, err
-	}
-	if err := p.declare(); err != nil {
-		return nil, err
-	}
-	for _, step := range []func(context.Context) error{p.planMembers, p.planRemovals, p.check, p.order} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
-		if len(p.faults) > 0 {
-			return nil, p.invalid()
-		}
-	}
-	return p, p.setGoal(inputs, values)
+// Quiet reports a removal that is only the stack's own housekeeping.
+func (r *Removal) Quiet() bool { return r.Record.Notes.Data }
+
+// Move is a record that is given another address by hand.
+type Move struct {
+	Type   *catalog.Type
+	From   string
+	Record *record.Record
 }
 
-// expand builds the graph. A member that a $for_each reads is planned on the way.
-func (p *Plan) expand(ctx context.Context, inputs document.Inputs) (err error) {
-	r := p.request
-	p.graph, err = r.Document.Expand(document.Env{
-		Namespace: r.Key.Namespace, Labels: r.Labels, Name: r.Key.Name, Inputs: inputs,
-		Resolve: func(n *document.Node, spec document.Spec) (cty.Value, error) {
-			from := n.Address
-			for _, former := range slices.Backward(n.Former()) {
-				if p.live[n.Address] == nil && p.live[former] != nil {
-					from = former
-				}
-			}
-			m, err := p.member(n, from)
-			if err == nil && len(p.faults) == 0 {
-				err = p.planMember(ctx, m, spec, nil)
-			}
-			if err == nil && len(p.faults) > 0 {
-				err = p.invalid()
-			}
-			if err != nil {
-				return cty.NilVal, err
-			}
-			return p.permitted(m), nil
-		},
-	})
-	return err
+// mends reports a plan that changes records and applies no document, so that the last apply's status
+// and summary stand.
+func (p *Plan) mends() bool { return p.Goal != nil && p.graph == nil }
+
+// Changes reports whether the apply would change any member.
+func (p *Plan) Changes() bool {
+	changes := func(m *Member) bool { return m.Changes() || m.Record != nil && m.Record.Status != store.Ready }
+	return slices.ContainsFunc(p.Members, changes) || slices.ContainsFunc(p.Removals, func(r *Removal) bool { return !r.Quiet() })
 }
 
-// declare gives each node its type and its record, which a $from may bring from another address.
-func (p *Plan) declare() error {
-	var records []document.Record
-	for address, r := range p.live {
-		records = append(records, document.Record{Address: address, Mode: modeOf(r), Type: view.TypeName(p.TypeOf(r), r)})
-	}
-	moves, err := p.graph.Moves(records)
-	if err != nil {
-		return err
-	}
-	sources := map[document.Address]document.Address{}
-	for _, move := range moves {
-		sources[move.To] = move.From
-	}
-	for _, n := range p.graph.Nodes {
-		from, moved := sources[n.Address]
-		if !moved {
-			from = n.Address
-		}
-		m := p.byNode[n.Address]
-		if m == nil {
-			if m, err = p.member(n, from); err != nil {
-				return err
-			}
-		} else if m.from != from {
-			p.fault(m, "", "its $from is ambiguous, and a $for_each reads it; apply the move first")
-		}
-		if m.node, p.declared = n, append(p.declared, m); !m.ephemeral() {
-			p.members = append(p.members, m)
-		}
-	}
-	for _, address := range p.request.Replace {
-		if m := p.byNode[address]; m == nil || m.node.Mode != document.Managed || m.node.Absent {
-			p.faults = append(p.faults, problem.Fault{Detail: "replace names " + address.String() + ", where the document declares no resource"})
-		}
-	}
-	return p.checkReveal(p.graph.Outputs(), false)
+// Updates reports whether the apply does anything to an owner that goes on.
+func (p *Plan) Updates() bool {
+	return p.Edits || p.Changes() || !maps.Equal(p.Goal.Labels, p.Owner.Labels) || !maps.Equal(p.Goal.Refs, p.Owner.Refs)
 }
 
-// planMembers plans each member once those that it reads are planned.
-func (p *Plan) planMembers(ctx context.Context) error {
-	pass, open := p.newPass(), p.newOpener(ctx, (*member).waits)
-	defer open.close()
-	tasks := map[document.Address]*task{}
-	var all []*task
-	for _, m := range p.declared {
-		t := &task{name: m.address, run: func(ctx context.Context) error {
-			if m.planned {
-				return nil
-			}
-			spec, err := pass.Evaluate(m.node)
-			if err != nil {
-				m.faulty = true
-				return p.gather(nil, err)
-			}
-			return p.planMember(ctx, m, spec, open)
-		}}
-		for _, address := range m.node.DependsOn {
-			t.after = append(t.after, tasks[address])
-		}
-		tasks[m.node.Address], all = t, append(all, t)
+// revises reports whether the apply counts as a revision. Only its create makes an owner whole.
+func (p *Plan) revises() bool { return p.Updates() && (!p.mends() || !neverWhole(p.Owner)) }
+
+// Preview is the owner as the apply would leave it, or for a delete as it is.
+func (p *Plan) Preview() *record.Record {
+	if p.Goal == nil {
+		return p.Owner
 	}
-	if err := executeAll(ctx, all); err != nil || len(p.faults) == 0 {
-		return err
+	owner := p.Goal.Clone()
+	if p.revises() {
+		owner.Revision++
 	}
-	_, err := pass.Outputs() // so that the answer has their faults too
-	return p.gather(nil, err)
+	return owner
 }
 
-func (p *Plan) newPass() *document.Pass {
-	return p.graph.NewPass(func(n *document.Node) cty.Value { return p.byNode[n.Address].value() })
-}
-
-// setGoal works out the owner that the plan leads to.
-func (p *Plan) setGoal(inputs document.Inputs, values *doc.Node) error {
-	r := p.request
-	outputs, err := p.newPass().Outputs()
-	if err != nil {
-		return err
-	}
-	goal, notes := copyOf(p.owner), Notes[OwnerNotes](p.owner)
-	secrets := p.traceSecrets()
-	goal.Status, goal.Labels, goal.State = store.Ready, r.Labels, storeTree(outputs)
-	goal.Spec = secrets.storeInputs(r.Document, inputs, values, r.Texts)
-	notes.Origin, p.unkept = r.Origin, secrets.holdWriteOnly()
-	if r.Key.Type == Type {
-		notes.Document = secrets.storeDocument(r.Document)
-	} else { // an instance's spec is what its caller sent, with no nulls for the optional attributes left out
-		for i, input := range goal.Spec.Tree.Fields {
-			goal.Spec.Tree.Fields[i].Value = values.Get(input.Key)
+// Harm leaves out the remains of failed creates, and the objects whose replacement was agreed to
+// before, so that the next apply carries on by itself.
+func (p *Plan) Harm() (h engine.Harm) {
+	for _, m := range p.Members {
+		if m.Change.Replaces() {
+			h.Add(m.Address, m.Change, true)
 		}
 	}
-	notes.Types = p.types()
-	goal.Notes, p.Goal = encodeNotes(notes), goal
-
-	before := Notes[OwnerNotes](p.owner)
-	p.edits = r.Owner == nil || p.owner.Status != store.Ready || !doc.Equal(notes.Document.Tree, before.Document.Tree) ||
-		!doc.Equal(goal.Spec.Tree, p.owner.Spec.Tree) || !doc.Equal(goal.State.Tree, p.owner.State.Tree)
-	return nil
-}
-
-// types lists the types of every member that the stack has or would have.
-func (p *Plan) types() []string {
-	var names []string
-	for _, m := range p.declared {
-		names = append(names, m.typ.As)
-	}
-	for _, record := range p.records {
-		names = append(names, view.TypeName(p.TypeOf(record), record))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// typeFor finds a node's type, and checks that the caller may use it. It returns nil after a fault.
-func (p *Plan) typeFor(m *member) (*catalog.Type, error) {
-	n, permit := m.node, p.request.Permit
-	verb, key, what, served, part, all := auth.Write, "/$type", "resource type", p.catalog.Resource, p.catalog.Part, p.catalog.Resources
-	if n.Mode == document.Data {
-		verb, key, what, served, part, all = auth.Read, "/$data", "data source", p.catalog.DataSource, p.catalog.DataPart, p.catalog.DataSources
-	} else if m.ephemeral() {
-		verb, key, what, served, part, all = auth.Read, "/$ephemeral", "ephemeral type", p.catalog.Ephemeral, p.catalog.EphemeralPart, p.catalog.Ephemerals
-	}
-	if err := permit.check(verb, n.Type); err != nil {
-		return nil, p.concerning(m, problem.From(err))
-	}
-	t := served(n.Type)
-	if permit == nil {
-		t = part(n.Type)
-	}
-	switch {
-	case t == nil && len(p.faults) >= maxFaults: // a suggestion costs a look at every type
-		p.fault(m, key, "there is no "+what+" "+n.Type)
-	case t == nil:
-		var names []string
-		for _, t := range all() {
-			if permit.check(verb, t.As) == nil {
-				names = append(names, t.As)
-			}
+	for _, r := range p.Removals {
+		if r.Change.Steps() > 0 && !r.replaced {
+			h.Add(r.Record.Address, r.Change, r.wanted)
 		}
-		p.fault(m, key, "there is no "+what+" "+n.Type+problem.Suggest(n.Type, names))
-	case t.Blueprint != nil:
-		p.fault(m, key, n.Type+" is a blueprint, which cannot be a member of a stack")
-	default:
-		return t, nil
 	}
-	return nil, nil
+	return h
+}
+
+// Summary counts what the apply would do.
+func (p *Plan) Summary() record.Summary {
+	summary := p.count(func(*task) bool { return true })
+	summary.Move += len(p.Moves)
+	return summary
+}
+
+// count counts the work of the tasks that are done. Records move as the apply opens, before any task.
+func (p *Plan) count(done func(*task) bool) (s record.Summary) {
+	add := func(n *int, holds bool) {
+		if holds {
+			*n++
+		}
+	}
+	for _, m := range p.Members {
+		add(&s.Move, m.Moved())
+		if done(m.make) {
+			add(&s.Create, m.Action() == tofu.Create)
+			add(&s.Update, m.Action() == tofu.Update)
+			add(&s.Replace, m.Action() == tofu.Replace)
+			add(&s.Import, m.Change != nil && m.Change.Imports)
+			add(&s.Skipped, m.skipped)
+		}
+	}
+	for _, r := range p.Removals {
+		if !r.Quiet() && done(r.task) {
+			add(&s.Release, r.Release)
+			add(&s.Delete, !r.Release)
+		}
+	}
+	return s
+}
+
+func (p *Plan) steps() (n int) {
+	for _, m := range p.Members {
+		n += m.Change.Steps()
+	}
+	for _, r := range p.Removals {
+		n += r.Change.Steps()
+	}
+	return n
 }

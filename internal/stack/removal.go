@@ -2,124 +2,84 @@ package stack
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tofugate/tofugate/internal/auth"
-	"github.com/tofugate/tofugate/internal/catalog"
-	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
-	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
 
-// removal is a record, or an object, that the document no longer wants.
-type removal struct {
-	record *engine.Resource
-	typ    *catalog.Type
-	why    string
-
-	protected bool           // the declaration that makes it absent says prevent_destroy too
-	replaced  bool           // it is what a replacement, which was agreed to, left behind
-	release   bool           // the object stays, and the record goes dormant
-	forget    bool           // the object stays, and the record goes
-	change    *engine.Change // nil for a release
-	// adoption takes the object over first, where there is no record of it.
-	adoption *engine.Change
-	task     *task
-}
-
-// quiet reports a removal that is only the stack's own housekeeping.
-func (r *removal) quiet() bool { return modeOf(r.record) == document.Data }
-
 // planRemovals finds what is to go: absent members, and records that nothing declares.
-func (p *Plan) planRemovals(ctx context.Context) error {
-	declared := map[string]bool{}
-	var tasks []*task
-	for _, m := range p.members {
-		if m.record != nil {
-			declared[m.record.UID] = true
+func (p *planner) planRemovals(ctx context.Context) error {
+	var removals []*Removal
+	declared, unrecorded := map[string]bool{}, map[*Removal]*Member{}
+	for _, m := range p.plan.Members {
+		if m.Record != nil {
+			declared[m.Record.UID] = true
 		}
-		if !m.node.Absent {
+		if !m.Node.Absent {
 			continue
 		}
-		r := &removal{record: m.record, typ: m.typ, why: "it is declared absent", protected: m.node.Lifecycle.PreventDestroy}
-		p.removals = append(p.removals, r)
-		tasks = append(tasks, &task{run: func(ctx context.Context) error {
-			if m.record == nil {
-				return p.gather(m, p.findAbsent(ctx, m, r))
-			}
-			return p.planRemoval(ctx, r)
-		}})
-	}
-	for _, record := range p.records {
-		if r := p.undeclared(record); r != nil && !declared[record.UID] {
-			p.removals = append(p.removals, r)
-			tasks = append(tasks, &task{run: func(ctx context.Context) error { return p.planRemoval(ctx, r) }})
+		r := &Removal{Record: m.Record, Type: m.Type, Why: "it is declared absent", protected: m.Node.Lifecycle.PreventDestroy}
+		removals = append(removals, r)
+		if m.Record == nil {
+			unrecorded[r] = m
 		}
 	}
-	err := executeAll(ctx, tasks)
-	found := p.removals[:0]
-	for _, r := range p.removals {
-		if r.record != nil {
-			found = append(found, r)
+	for _, member := range p.records {
+		if r := p.undeclared(member); r != nil && !declared[member.UID] {
+			removals = append(removals, r)
 		}
 	}
-	p.removals = found
+	err := forEach(removals, func(r *Removal) error {
+		if m := unrecorded[r]; m != nil {
+			return p.report.gather(m, p.findAbsent(ctx, m, r))
+		}
+		return p.driver.planRemoval(ctx, r)
+	})
+	p.plan.Removals = slices.DeleteFunc(removals, func(r *Removal) bool { return r.Record == nil })
 	return err
 }
 
 // undeclared says what becomes of a record that no member has. It is nil if nothing does.
-func (p *Plan) undeclared(record *engine.Resource) *removal {
-	address, _ := document.ParseAddress(record.Address) // newPlan has checked it
-	r := &removal{record: record, typ: p.TypeOf(record), why: "the document no longer declares it"}
-	switch other := p.byNode[address]; {
-	case r.quiet():
+func (p *planner) undeclared(member *record.Record) *Removal {
+	address, _ := document.ParseAddress(member.Address) // load has checked it
+	other := p.byNode[address]
+	r := &Removal{Record: member, Type: member.TypeIn(p.catalog), Why: "the document no longer declares it"}
+	r.wanted = other != nil && !other.Node.Absent
+	switch {
+	case r.Quiet():
 		r.forget = true
-	case p.live[address] != record:
-		r.why, r.replaced = "it was replaced", true
-	case other != nil && !other.node.Absent && !other.ephemeral():
-		r.why = "the document declares another type at its address"
-	case record.Status == store.Dormant:
+	case p.live[address] != member:
+		r.Why, r.replaced = "it was replaced", true
+	case r.wanted && !other.ephemeral():
+		r.Why = "the document declares another type at its address"
+	case member.Status == store.Dormant:
 		return nil
-	case p.request.Document.KeepUndeclared && record.Status == store.Unknown:
-		return nil // it stays in sight until someone adopts or forgets it
+	case p.request.Document.KeepUndeclared && member.Status == store.Unknown:
+		return nil // it stays in sight until someone imports or forgets it
 	case p.request.Document.KeepUndeclared:
-		r.release = true
+		r.Release = true
 	}
 	return r
 }
 
-func (p *Plan) planRemoval(ctx context.Context, r *removal) (err error) {
-	if !r.quiet() {
-		err = p.request.Permit.check(auth.Write, view.TypeName(r.typ, r.record))
-	}
-	switch {
-	case err != nil || r.release:
-	case r.forget:
-		r.change = engine.PlanForget(r.record)
-	default:
-		r.change, err = p.engine.PlanDelete(ctx, r.typ, r.record, false)
-	}
-	if err != nil {
-		return p.about(r.record.Address, err)
-	}
-	return nil
-}
-
 // findAbsent looks for the object of an absent member that has no record. That is an import, and
 // takes the grant for one.
-func (p *Plan) findAbsent(ctx context.Context, m *member, r *removal) error {
-	id, denied := m.written.ImportID, p.request.Permit.check(auth.Import, m.typ.As)
+func (p *planner) findAbsent(ctx context.Context, m *Member, r *Removal) error {
+	id, denied := m.Written.ImportID, p.request.Permit.check(auth.Import, m.Type.As)
 	if id != "" && denied != nil {
 		return denied
 	}
-	if err := m.checkRegion(m.written); err != nil {
+	if err := m.checkRegion(m.Written); err != nil {
 		return err
 	}
-	if id == "" && denied == nil && m.typ.HasImportRule() {
-		spec, err := m.typ.DecodePartial(m.written.Attributes)
+	if id == "" && denied == nil && m.Type.HasImportRule() {
+		spec, err := m.Type.DecodePartial(m.Written.Attributes)
 		if err == nil {
-			id, err = p.engine.Locate(ctx, m.typ, p.keyOf(m), m.region(), spec)
+			id, err = p.driver.engine.Locate(ctx, m.Type, m.key, m.region(), spec)
 		}
 		if err != nil {
 			return err
@@ -128,39 +88,41 @@ func (p *Plan) findAbsent(ctx context.Context, m *member, r *removal) error {
 	if id == "" {
 		return nil
 	}
-	adoption, err := p.engine.Plan(ctx, nil, &engine.Desired{
-		Type: m.typ, Key: p.keyOf(m), Parent: p.owner.UID, Address: m.address, Region: m.region(),
-		ImportID: id, Derive: true, Notes: encodeNotes(MemberNotes{Adopted: true}),
-	})
+	want := p.driver.desired(m)
+	want.ImportID, want.Derive, want.Notes.Imported = id, true, true
+	found, err := p.driver.engine.Plan(ctx, nil, want)
 	if problem.Is(err, problem.NotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	r.adoption, r.record = adoption, adoption.Goal
-	r.change, err = p.engine.PlanDelete(ctx, m.typ, adoption.Goal, false)
+	r.importFirst, r.Record = found, found.Goal
+	r.Change, err = p.driver.engine.PlanDelete(ctx, m.Type, found.Goal, false)
 	return err
 }
 
-// PlanDestroy plans the end of a stack and of all its members, the dormant ones too. With forget,
-// the objects stay. For an instance that was never whole, it finishes the rollback.
-func (s *Stacks) PlanDestroy(ctx context.Context, owner *engine.Resource, permit Permit, forget bool) (*Plan, error) {
-	p, err := s.newPlan(ctx, Request{Key: owner.Key, Owner: owner, Permit: permit})
+// removeAll makes a removal of every record. Of an owner that was never whole, what was imported stays.
+func (p *planner) removeAll(forget bool) {
+	for _, member := range p.records {
+		r := &Removal{Record: member, Type: member.TypeIn(p.catalog), Why: "the whole stack is deleted"}
+		r.forget = forget || r.Quiet() || neverWhole(p.plan.Owner) && member.Notes.Imported
+		p.plan.Removals = append(p.plan.Removals, r)
+	}
+}
+
+// PlanDestroy plans the end of an owner and of all its members, the dormant ones too. With forget,
+// the objects stay. For an owner that was never whole, it finishes the rollback.
+func (s Stacks) PlanDestroy(ctx context.Context, r Request, forget bool) (*Plan, error) {
+	p, err := s.load(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	var tasks []*task
-	for _, record := range p.records {
-		r := &removal{record: record, typ: s.TypeOf(record), why: "the whole stack is deleted"}
-		r.forget = r.quiet() || forget || neverWhole(owner) && Notes[MemberNotes](record).Adopted
-		p.removals = append(p.removals, r)
-		tasks = append(tasks, &task{run: func(ctx context.Context) error { return p.planRemoval(ctx, r) }})
-	}
-	if err := executeAll(ctx, tasks); err != nil {
+	p.removeAll(forget)
+	if err := forEach(p.plan.Removals, func(r *Removal) error { return p.driver.planRemoval(ctx, r) }); err != nil {
 		return nil, err
 	}
-	if err := p.checkProtected(); err != nil && !neverWhole(owner) {
+	if err := checkProtected(p.plan); err != nil && !neverWhole(r.Owner) {
 		return nil, err
 	}
-	return p, p.order(ctx)
+	return p.finish(), order(p.plan)
 }

@@ -21,70 +21,61 @@ func passesOn(e *document.Expr) bool {
 	return len(e.References) == 1 && oneReference.MatchString(e.Source().Text)
 }
 
-// checkReveal holds a document to the rule for refs: to use a member's sensitive value takes the
-// reveal grant, since a provider may hand it back as a plain one. An output that only passes the
-// value on is no use of it. The check is on what is written, so its result tells nothing of the value.
-func (p *Plan) checkReveal(e *document.Expr, used bool) error {
-	if p.request.Permit == nil {
-		return nil
-	}
-	if p.cleared == nil {
-		p.cleared = map[use]bool{}
-	}
-	return p.checkUse(e, nil, used)
-}
-
+// use is an expression, and whether its value is used or only passed on.
 type use struct {
 	expr *document.Expr
 	used bool
 }
 
-func (p *Plan) checkUse(e *document.Expr, steps []string, used bool) error {
+// checkReveal holds a document to the rule for refs: to use a member's sensitive value takes the
+// reveal grant, since a provider may hand it back as a plain one. An output that only passes the
+// value on is no use of it. The check is on what is written, so its result tells nothing of the value.
+func (p *planner) checkReveal(e *document.Expr, steps []string, used bool) error {
 	if e == nil || e.Static() {
 		return nil
 	}
 	if e.Kind == document.Resource {
 		m := p.byNode[e.Node.Address]
-		if m == nil || m.typ == nil || !used || !holdsSensitive(m.typ.Root(), steps) && !m.keepsSecret(steps) {
+		if m == nil || m.Type == nil || !used || !holdsSensitive(m.Type.Root(), steps) && !m.keepsSecret(steps) {
 			return nil
 		}
-		return p.request.Permit(auth.Reveal, m.typ.As)
+		return p.request.Permit.check(auth.Reveal, m.Type.As)
 	}
 	if p.cleared[use{e, used}] {
 		return nil
 	}
 	p.cleared[use{e, used}] = true
 	for _, reference := range e.References {
-		if err := p.checkUse(reference.Target, reference.Rest, used || !passesOn(e)); err != nil {
+		if err := p.checkReveal(reference.Target, reference.Rest, used || !passesOn(e)); err != nil {
 			return err
 		}
 	}
 	for _, part := range e.Parts() {
-		if err := p.checkUse(part, nil, used); err != nil {
+		if err := p.checkReveal(part, nil, used); err != nil {
 			return err
 		}
 	}
-	return p.checkUse(e.Operand, nil, used || e.Kind == document.Converted && e.Shape.Inspects())
+	return p.checkReveal(e.Operand, nil, used || e.Kind == document.Converted && e.Shape.Inspects())
 }
 
 // keepsSecret reports whether a sensitive value that an earlier document put in a plain attribute
 // may still be there, at these steps: the attribute is computed, or its changes are ignored.
-func (m *member) keepsSecret(steps []string) bool {
-	if m.record == nil || len(m.record.Secret) == 0 {
+func (m *Member) keepsSecret(steps []string) bool {
+	if m.Record == nil || len(m.Record.Secret) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(m.typ.Root().Fields, func(f *catalog.Field) bool {
-		ignored := slices.ContainsFunc(m.node.Lifecycle.IgnoreChanges, func(path rules.Path) bool { return path[0].Name == f.As })
+	return slices.ContainsFunc(m.Type.Root().Fields, func(f *catalog.Field) bool {
+		ignored := slices.ContainsFunc(m.Node.Lifecycle.IgnoreChanges, func(path rules.Path) bool { return path[0].Name == f.As })
 		return (len(steps) == 0 || steps[0] == f.As) && (ignored || f.HoldsComputed()) &&
-			slices.ContainsFunc(m.record.Secret, func(pointer string) bool { return doc.Steps(pointer)[0] == f.Name })
+			slices.ContainsFunc(m.Record.Secret, func(pointer string) bool { return doc.Steps(pointer)[0] == f.Name })
 	})
 }
 
 // permitted is a member's value for a $for_each, which is evaluated before checkReveal can be asked.
 // What the caller may not reveal is unknown in it, so that not even an error tells of that.
-func (p *Plan) permitted(m *member) cty.Value {
+func (p *planner) permitted(m *Member) cty.Value {
 	v := m.value()
-	if p.request.Permit.check(auth.Reveal, m.typ.As) == nil {
+	if p.request.Permit.check(auth.Reveal, m.Type.As) == nil {
 		return v
 	}
 	v, marks := v.UnmarkDeepWithPaths()

@@ -7,158 +7,165 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tofugate/tofugate/api/client"
-	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
 )
 
-const cancelInterval = 100 * time.Millisecond
+const (
+	cancelInterval = 100 * time.Millisecond
+	rollbackGrace  = 10 * time.Second // for a rollback to go on after a shutdown has begun
+)
 
-// run is one apply of a plan.
-type run struct {
-	*Plan
-	op   *engine.Operation
-	held *engine.Resource // the locked owner
-	open *opener          // nil if no document is applied
-	// undoing says that the run takes a failed create back, which nothing stops.
-	undoing bool
-	halt    context.Context         // ends, with the reason, once nothing new is to start
-	stop    context.CancelCauseFunc // ends halt
+// runner carries a plan out. It works on copies of the members, which it brings up to date as it goes.
+type runner struct {
+	plan    *Plan
+	op      *journal.Operation
+	journal *journal.Journal
+	driver  driver
+	members members
+	open    *opener // nil if no document is applied
+	results results
+
+	rollback bool                    // it takes a failed create back, which cannot be cancelled
+	halt     context.CancelCauseFunc // ends the tasks' context, so that nothing new starts
+}
+
+func (s Stacks) newRunner(op *journal.Operation, p *Plan) *runner {
+	r := &runner{plan: p, op: op, journal: s.Journal, driver: s.newDriver(p), members: members{}}
+	for _, planned := range p.declared {
+		m := new(*planned)
+		m.dependencies = nil
+		for _, d := range planned.dependencies {
+			m.dependencies = append(m.dependencies, r.members[d.Node.Address])
+		}
+		r.members[m.Node.Address] = m
+	}
+	return r
 }
 
 // Apply carries a plan out. Each member's result is committed as it arrives, and a failure holds up
-// only what depends on it. Its error means what engine.Apply's does.
-func (p *Plan) Apply(ctx context.Context, op *engine.Operation) (engine.Outcome, error) {
+// only what depends on it. Its error means what that of engine.Apply does.
+func (s Stacks) Apply(ctx context.Context, op *journal.Operation, p *Plan) (journal.Outcome, error) {
 	ctx = context.WithoutCancel(ctx)
-	r := &run{Plan: p, op: op}
-	if err := r.lock(ctx); err != nil {
-		return engine.Outcome{}, err
+	lock := p.lock(op.ID)
+	op.Expect(p.steps())
+	if err := op.Commit(ctx, append([]journal.Change{lock}, p.opening...)...); err != nil {
+		return journal.Outcome{}, err
 	}
-	failure, err := r.execute(ctx)
+	r := s.newRunner(op, p)
+	failure, err := r.run(ctx)
 	if err != nil {
-		return engine.Outcome{}, err
+		return journal.Outcome{}, err
 	}
+	held := lock.After
 	if failure != nil {
-		return p.fail(ctx, op, r.held, r.rest(), *failure)
+		return s.fail(ctx, op, held, r.unfinished(held), *failure)
 	}
-	return r.succeed(ctx)
+	owner, err := r.finished()
+	if err != nil {
+		return s.fail(ctx, op, held, r.unfinished(held), op.Failure(err))
+	}
+	outcome := journal.Outcome{Record: owner.Brief(), Created: p.New || neverWhole(p.Owner), Warnings: r.driver.report.allWarnings()}
+	return outcome, op.Finish(ctx, outcome, journal.Change{Before: held, After: owner})
 }
 
-// lock opens the operation, and moves the records that are to move.
-func (r *run) lock(ctx context.Context) error {
-	stored := r.request.Owner
-	r.held = copyOf(r.owner)
-	r.held.Lock, r.held.Status = r.op.ID, store.Updating
-	switch {
-	case r.Goal == nil:
-		r.held.Status = store.Deleting
-	case stored == nil:
-		r.held.Status, r.held.As, r.held.Labels, r.held.Spec, r.held.Refs = store.Creating, r.Goal.As, r.Goal.Labels, r.Goal.Spec, r.Goal.Refs
+// lock is the change that gives an operation the owner.
+func (p *Plan) lock(operation string) journal.Change {
+	if p.Goal == nil {
+		return journal.Change{Before: p.Owner, After: p.Owner.Locked(operation, store.Deleting), Unreferenced: true}
 	}
-	if r.Goal != nil {
-		// Whoever reads the stack from now on may see members of the new types.
-		notes := Notes[OwnerNotes](r.owner)
-		notes.Types = slices.Compact(slices.Sorted(slices.Values(slices.Concat(notes.Types, Notes[OwnerNotes](r.Goal).Types))))
-		r.held.Notes, r.held.Edges = encodeNotes(notes), slices.Concat(r.owner.Edges, r.Goal.Edges)
+	held := p.Owner.Locked(operation, store.Updating).Holding(p.Goal)
+	held.Notes.Types = record.Union(held.Notes.Types, p.Goal.Notes.Types) // a reader may see members of these from now on
+	if !p.New {
+		return journal.Change{Before: p.Owner, After: held, Targets: p.targets}
 	}
-	lock := engine.Transition(stored, r.held)
-	lock.Targets, lock.Unreferenced = r.Targets, r.Goal == nil
-	r.op.Expect(r.steps())
-	r.op.Show(r.held)
-	return r.op.Commit(ctx, append([]store.Change{lock}, r.opening...)...)
+	held.Status, held.As, held.Spec = store.Creating, p.Goal.As, p.Goal.Spec
+	held.Labels, held.Refs = p.Goal.Labels, p.Goal.Refs
+	return journal.Change{After: held, Targets: p.targets}
 }
 
-func (p *Plan) steps() (n int) {
-	for _, m := range p.members {
-		if m.change != nil {
-			n += m.change.Steps()
-		}
-	}
-	for _, r := range p.removals {
-		if r.change != nil {
-			n += r.change.Steps()
-		}
-	}
-	return n
-}
-
-// execute runs the tasks, and returns how they failed if any did. Its error is engine.ErrUnsettled.
-func (r *run) execute(ctx context.Context) (*engine.Outcome, error) {
-	r.halt, r.stop = context.WithCancelCause(ctx)
-	defer r.stop(nil)
-	if r.graph != nil {
-		r.open = r.newOpener(ctx, func(*member) bool { return false })
+// run executes the tasks, and returns how they failed if any did. Its error is journal.ErrUnsettled.
+func (r *runner) run(ctx context.Context) (*journal.Outcome, error) {
+	ctx, r.halt = context.WithCancelCause(ctx)
+	defer r.halt(nil)
+	go r.watch(ctx)
+	if r.plan.graph != nil {
+		r.open = r.driver.newOpener(ctx, r.plan.graph, r.members, func(*Member) bool { return false })
 		defer r.open.close()
 	}
-	r.assign()
-	if !r.undoing {
-		go r.watch()
+	r.results = execute(r.plan.tasks, func(t *task) error { return r.work(ctx, t) }, func(err error) bool {
+		return unsettled(err) || ctx.Err() != nil
+	})
+	for _, err := range r.results {
+		if unsettled(err) {
+			return nil, fmt.Errorf("%w: %w", journal.ErrUnsettled, err)
+		}
 	}
-	execute(ctx, r.tasks, func(last *task) bool { return lost(last) || r.halt.Err() != nil })
-	if slices.ContainsFunc(r.tasks, lost) {
-		return nil, engine.ErrUnsettled
-	}
-	return r.failure(), nil
+	return r.failure(context.Cause(ctx)), nil
 }
 
-// lost reports a task that found the operation to be no longer this replica's.
-func lost(t *task) bool {
-	return errors.Is(t.err, engine.ErrUnsettled) || errors.Is(t.err, store.ErrFenced)
+// unsettled reports a task that found the operation to be no longer this replica's to end.
+func unsettled(err error) bool {
+	return errors.Is(err, journal.ErrUnsettled) || errors.Is(err, store.ErrFenced)
 }
 
-// watch looks for a reason to halt on behalf of the tasks that are waiting for a process.
-func (r *run) watch() {
-	ticker := time.NewTicker(cancelInterval)
-	defer ticker.Stop()
+var errShutdown = problem.New(problem.Interrupted, "the gateway stopped before the apply was through")
+
+// watch halts the run on behalf of the tasks that are waiting, or reading.
+func (r *runner) watch(ctx context.Context) {
+	var grace time.Duration
+	if r.rollback {
+		grace = rollbackGrace
+	}
+	stopping, release := r.journal.UntilStop(ctx, grace)
+	defer release()
 	for {
 		select {
-		case <-r.halt.Done():
+		case <-stopping.Done():
+			r.halt(errShutdown)
 			return
-		case <-r.engine.Stopping():
-		case <-ticker.C:
+		case <-time.After(cancelInterval):
+			r.halted(ctx)
 		}
-		r.halted()
 	}
 }
 
 // halted halts the run at a shutdown, or if its operation is cancelled. For that it asks the store,
-// since the request may have reached another replica.
-func (r *run) halted() bool {
-	if r.undoing {
-		return false
-	}
-	select {
-	case <-r.engine.Stopping():
-		r.stop(problem.New(problem.Interrupted, "the gateway stopped before the apply was through"))
+// since the request may have reached another replica. A query that is cut off costs its connection.
+func (r *runner) halted(ctx context.Context) bool {
+	switch {
+	case r.rollback:
+	case r.journal.Stopped():
+		r.halt(errShutdown)
 	default:
-		// Not on r.halt: a query that is cancelled costs its connection.
-		if op, err := r.store.Operation(context.Background(), r.op.ID); err == nil && op.Canceled {
-			r.stop(problem.New(problem.Canceled, "the operation was cancelled"))
+		if op, err := r.journal.Operation(context.Background(), r.op.ID); err == nil && op.Canceled {
+			r.halt(problem.New(problem.Canceled, "the operation was cancelled"))
 		}
 	}
-	return r.halt.Err() != nil
+	return ctx.Err() != nil
 }
 
-// failure sums up the tasks that failed or never ran. It is nil if there are none.
-func (r *run) failure() *engine.Outcome {
-	var failed []*task
+// failure sums up the tasks that failed, or that a halt kept from starting. It is nil if there are none.
+func (r *runner) failure(halt error) *journal.Outcome {
+	var failures []error
 	left := 0
-	for _, t := range r.tasks {
-		if !t.ran || errors.Is(t.err, errNotStarted) {
+	for _, t := range r.plan.tasks {
+		if err, ran := r.results[t]; !ran || errors.Is(err, errNotStarted) {
 			left++
-		} else if t.err != nil {
-			failed = append(failed, t)
+		} else if err != nil {
+			failures = append(failures, err)
 		}
 	}
-	var outcome engine.Outcome
+	var outcome journal.Outcome
 	switch {
-	case len(failed) > 0:
-		outcome = r.sumUp(failed)
+	case len(failures) > 0:
+		outcome = r.sumUp(failures)
 	case left == 0:
 		return nil
 	default:
-		outcome = engine.Failure(context.Cause(r.halt))
+		outcome = r.op.Failure(halt)
 	}
 	if left > 0 {
 		outcome.Problem.Detail += fmt.Sprintf(" (%d more steps were not started)", left)
@@ -167,125 +174,57 @@ func (r *run) failure() *engine.Outcome {
 }
 
 // sumUp answers with the first failure that a retry would not cure, and lists them all.
-func (r *run) sumUp(failed []*task) engine.Outcome {
-	first := max(0, slices.IndexFunc(failed, func(t *task) bool { return !engine.Problem(t.err).Retryable }))
-	outcome := engine.Failure(failed[first].err)
-	p := *outcome.Problem
-	p.Faults, outcome.Problem = nil, &p
-	for _, t := range failed[:min(len(failed), maxFaults)] {
-		each := engine.Problem(t.err)
-		if p.Faults = append(p.Faults, each.Faults...); len(each.Faults) == 0 {
+func (r *runner) sumUp(failures []error) journal.Outcome {
+	first := max(0, slices.IndexFunc(failures, func(err error) bool { return !journal.Problem(err).Retryable }))
+	outcome := r.op.Failure(failures[first])
+	p := outcome.Problem
+	p.Faults = nil
+	for _, err := range failures[:min(len(failures), maxFaults)] {
+		each := journal.Problem(err)
+		p.Faults = append(p.Faults, each.Faults...)
+		if len(each.Faults) == 0 {
 			p.Faults = append(p.Faults, problem.Fault{Detail: each.Detail})
 		}
-		outcome.Interrupted = outcome.Interrupted || errors.Is(t.err, errInterrupted)
+		outcome.Interrupted = outcome.Interrupted || errors.Is(err, errInterrupted)
 	}
-	if len(failed) > 1 {
-		p.Detail += fmt.Sprintf("; and %d more failed", len(failed)-1)
+	if len(failures) > 1 {
+		p.Detail += fmt.Sprintf("; and %d more failed", len(failures)-1)
 	}
 	return outcome
 }
 
-// done counts what the tasks that succeeded have done.
-func (r *run) done() (summary client.Summary) {
-	for _, m := range r.members {
-		if m.make != nil && m.make.ran && m.make.err == nil {
-			m.count(&summary)
-		} else if m.moved() {
-			summary.Move++
-		}
+// finished is the owner after an apply whose tasks have all succeeded, or nil if it ends.
+func (r *runner) finished() (*record.Record, error) {
+	p, owner := r.plan, r.plan.Goal.Clone()
+	if owner == nil {
+		return nil, nil
 	}
-	for _, removal := range r.removals {
-		if removal.task.ran && removal.task.err == nil {
-			removal.count(&summary)
-		}
-	}
-	return summary
-}
-
-// rest is the owner after an apply that did not finish: it has the new document, and the old outputs.
-func (r *run) rest() *engine.Resource {
-	owner, notes := copyOf(r.held), Notes[OwnerNotes](r.held)
-	if owner.Status = store.Failed; r.edit {
-		owner.Status = r.owner.Status
-		return owner
-	}
-	if r.Goal != nil && r.owner.Type == Type {
-		notes.Document, owner.Spec = Notes[OwnerNotes](r.Goal).Document, r.Goal.Spec
-	}
-	notes.Summary = r.done()
-	owner.Notes = encodeNotes(notes)
-	return owner
-}
-
-func (r *run) succeed(ctx context.Context) (engine.Outcome, error) {
-	outcome := engine.Outcome{Created: r.request.Owner == nil || neverWhole(r.owner), Warnings: r.Warnings()}
-	if r.Goal == nil {
-		return outcome, r.op.Finish(ctx, outcome, engine.Transition(r.held, nil))
-	}
-	owner, notes := copyOf(r.Goal), Notes[OwnerNotes](r.Goal)
-	if !r.edit {
+	if !p.mends() {
 		outputs, err := r.open.pass.Outputs()
 		if err != nil {
-			return r.fail(ctx, r.op, r.held, r.rest(), engine.Failure(err))
+			return nil, err
 		}
-		owner.State, owner.ObservedAt, notes.Summary = storeTree(outputs), engine.Now(), r.done()
+		owner.State, owner.ObservedAt = storeTree(outputs), journal.Now()
+		owner.Notes.Summary = p.count(r.results.succeeded)
 	}
-	revises := r.revises()
-	notes.Types = r.remainingTypes()
-	owner.Notes = encodeNotes(notes)
-	if revises {
-		owner.Revision, owner.UpdatedAt, owner.Operation = owner.Revision+1, engine.Now(), r.op.ID
+	owner.Notes.Types = p.remaining
+	if p.revises() {
+		owner = owner.Written(r.op.ID, journal.Now())
+		owner.Revision++
 	}
-	change := engine.Transition(r.held, owner)
-	outcome.Resource = Brief(owner)
-	return outcome, r.op.Finish(ctx, outcome, change)
+	return owner, nil
 }
 
-// remainingTypes is types, less those of the records that the apply has removed.
-func (r *run) remainingTypes() []string {
-	gone := map[string]bool{}
-	for _, removal := range r.removals {
-		gone[removal.record.UID] = !removal.release
+// unfinished is the owner after an apply that did not finish: it has the new document, and the old outputs.
+func (r *runner) unfinished(held *record.Record) *record.Record {
+	p, owner := r.plan, held.Clone()
+	if p.mends() {
+		owner.Status = p.Owner.Status
+		return owner
 	}
-	r.records = slices.DeleteFunc(r.records, func(record *engine.Resource) bool { return gone[record.UID] })
-	if r.edit { // the document that stands may read more than the records show
-		return slices.Compact(slices.Sorted(slices.Values(append(r.types(), Notes[OwnerNotes](r.owner).Types...))))
+	if p.Goal != nil && !r.driver.report.private {
+		owner.Notes.Document, owner.Spec = p.Goal.Notes.Document, p.Goal.Spec
 	}
-	return r.types()
-}
-
-// Brief is an owner less its document, which no answer needs.
-func Brief(owner *engine.Resource) *engine.Resource {
-	if owner == nil {
-		return nil
-	}
-	c, notes := copyOf(owner), Notes[OwnerNotes](owner)
-	c.Notes = encodeNotes(OwnerNotes{Summary: notes.Summary, Types: notes.Types, Origin: notes.Origin})
-	return c
-}
-
-// fail ends an operation that did not finish, and leaves the owner as given. A blueprint's instance
-// that was never whole is taken back first.
-func (s *Stacks) fail(ctx context.Context, op *engine.Operation, held, rest *engine.Resource, outcome engine.Outcome) (engine.Outcome, error) {
-	// A step whose outcome the store refused has left its record locked.
-	if err := s.engine.Settle(ctx, op); err != nil {
-		return engine.Outcome{}, engine.ErrUnsettled
-	}
-	p := *outcome.Problem
-	p.Operation, outcome.Problem = op.ID, &p
-	rest.Lock, rest.Operation, rest.UpdatedAt = "", op.ID, engine.Now()
-	if neverWhole(held) && held.Status != store.Deleting {
-		left, err := s.rollBack(ctx, op, held)
-		if err != nil {
-			return engine.Outcome{}, engine.ErrUnsettled
-		}
-		if len(left) == 0 {
-			rest, p.Detail = nil, p.Detail+"; all that had been made was destroyed again"
-		} else {
-			p.Detail += "; " + some(left) + " could not be destroyed again, so the record is failed"
-		}
-	}
-	change := engine.Transition(held, rest)
-	outcome.Resource = Brief(rest)
-	return outcome, op.Finish(ctx, outcome, change)
+	owner.Status, owner.Notes.Summary = store.Failed, p.count(r.results.succeeded)
+	return owner
 }

@@ -2,15 +2,15 @@ package stack
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/gob"
-	"encoding/json"
 	"fmt"
 
-	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/doc"
-	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/store"
 )
@@ -29,42 +29,37 @@ type Saved struct {
 	Redacted, Revealed []byte // as it was shown
 }
 
-func versionOf(owner *engine.Resource) string {
+func versionOf(owner *record.Record) string {
 	if owner == nil {
 		return ""
 	}
 	return fmt.Sprint(owner.UID, " ", owner.Version)
 }
 
-// Save keeps a plan under a new id.
-func (p *Plan) Save(ctx context.Context) (*Saved, error) {
-	if p.unkept {
-		return nil, problem.New(problem.Invalid, "the request holds write-only values, which are never stored, so its plan cannot be saved; "+
+// Save keeps the plan of a document under an id, together with how it is shown.
+func (s Stacks) Save(ctx context.Context, p *Plan, id string, redacted, revealed []byte) error {
+	if p.writeOnly {
+		return problem.New(problem.Invalid, "the request holds write-only values, which are never stored, so its plan cannot be saved; "+
 			"apply it with PUT, or take those values from $ephemeral")
 	}
-	r, id := p.request, store.NewID(store.PlanPrefix)
+	r := p.request
 	saved := &Saved{
-		Types: Notes[OwnerNotes](p.Goal).Types, Tree: r.Document.Tree(), Values: r.Document.Values, Texts: r.Texts,
-		Owner: versionOf(r.Owner), Digest: p.digest(),
+		Types: p.Goal.Notes.Types, Tree: r.Document.Tree(), Values: r.Document.Values, Texts: r.Texts,
+		Owner: versionOf(r.Owner), Digest: p.digest(), Redacted: redacted, Revealed: revealed,
 	}
 	for _, address := range r.Replace {
 		saved.Replace = append(saved.Replace, address.String())
 	}
-	for reveal, text := range map[bool]*[]byte{false: &saved.Redacted, true: &saved.Revealed} {
-		shown := p.Show(reveal)
-		shown.ID = id
-		*text, _ = json.Marshal(shown) // plain data always does
-	}
 	var payload bytes.Buffer
 	if err := gob.NewEncoder(&payload).Encode(saved); err != nil {
-		return nil, err
+		return err
 	}
-	return saved, p.store.SavePlan(ctx, r.Key, id, payload.Bytes())
+	return s.Journal.SavePlan(ctx, r.Key, id, payload.Bytes())
 }
 
-// Load returns a saved plan, or store.ErrNotFound.
-func (s *Stacks) Load(ctx context.Context, key store.Key, id string) (*Saved, error) {
-	payload, err := s.store.Plan(ctx, key, id)
+// Saved returns a saved plan, or store.ErrNotFound.
+func (s Stacks) Saved(ctx context.Context, key store.Key, id string) (*Saved, error) {
+	payload, err := s.Journal.Plan(ctx, key, id)
 	if err != nil {
 		return nil, err
 	}
@@ -72,19 +67,9 @@ func (s *Stacks) Load(ctx context.Context, key store.Key, id string) (*Saved, er
 	return saved, gob.NewDecoder(bytes.NewReader(payload)).Decode(saved)
 }
 
-// Show returns the plan as it was when it was saved.
-func (saved *Saved) Show(reveal bool) (shown *client.Plan, err error) {
-	text := saved.Redacted
-	if reveal {
-		text = saved.Revealed
-	}
-	err = json.Unmarshal(text, &shown)
-	return shown, err
-}
-
 // Replan plans a saved request again, for the given key, owner and permit. It refuses a plan that
 // would do anything but what was shown.
-func (s *Stacks) Replan(ctx context.Context, r Request, saved *Saved) (*Plan, error) {
+func (s Stacks) Replan(ctx context.Context, r Request, saved *Saved) (*Plan, error) {
 	if versionOf(r.Owner) != saved.Owner {
 		return nil, problem.New(problem.StalePlan, "the stack has been written since this plan was made; plan again")
 	}
@@ -107,4 +92,23 @@ func (s *Stacks) Replan(ctx context.Context, r Request, saved *Saved) (*Plan, er
 		return nil, problem.New(problem.StalePlan, "objects have changed since this plan was made, so it would not do what it showed; plan again")
 	}
 	return p, err
+}
+
+// digest is the same for two plans that do the same. What goes into it is a stored format.
+func (p *Plan) digest() []byte {
+	sum := sha256.New()
+	for _, m := range p.Members {
+		if !m.Changes() {
+			continue
+		}
+		c := m.Change
+		fmt.Fprintf(sum, "%q %s %q %q %q %t", m.Address, m.Action(), m.From, c.Changed(), m.Written.ImportID, c.LosesData())
+		if c != nil {
+			fmt.Fprintf(sum, "%q %q %s", c.Goal.Region, cmp.Or(c.Prior, c.Goal).ObjectID, c.Goal.Spec.Tree.AppendJSON(nil))
+		}
+	}
+	for _, r := range p.Removals {
+		fmt.Fprintf(sum, "%q %q %t %t", r.Record.Address, r.Record.ObjectID, r.Release, r.Change.LosesData())
+	}
+	return sum.Sum(nil)
 }

@@ -3,7 +3,6 @@ package stack
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tofugate/tofugate/internal/catalog"
@@ -29,11 +28,12 @@ type secrets struct {
 	seen     map[*document.Expr]secrecy
 }
 
-func (p *Plan) traceSecrets() secrets {
+func traceSecrets(p *Plan) secrets {
 	s := secrets{nodes: map[*doc.Node]secrecy{}, inputs: map[string]secrecy{}, declared: map[string]bool{}, seen: map[*document.Expr]secrecy{}}
 	tree := p.request.Document.Tree()
 	for _, input := range p.request.Document.Inputs {
-		if s.declared[input.Name] = input.Sensitive; input.Sensitive {
+		s.declared[input.Name] = input.Sensitive
+		if input.Sensitive {
 			s.inputs[input.Name] = sensitive
 			s.nodes[tree.Get("inputs").Get(input.Name).Get("default")] = sensitive
 		}
@@ -47,10 +47,10 @@ func (p *Plan) traceSecrets() secrets {
 		s.trace(e, nil, sensitive)
 	}
 	for _, m := range p.declared {
-		s.attribute(m.typ.Root(), m.node.Attributes, m.node.Attributes.Source())
+		s.attribute(m.Type.Root(), m.Node.Attributes, m.Node.Attributes.Source())
 		if m.spec != nil {
 			for _, pointer := range m.spec.Secret {
-				s.spelledOut(m.typ.Root(), m.node.Attributes.Source(), pointer)
+				s.spelledOut(m.Type.Root(), m.Node.Attributes.Source(), pointer)
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (s secrets) spelledOut(f *catalog.Field, source *doc.Node, pointer string) 
 		t, err := expr.Parse(n.Text)
 		return err == nil && len(t.References()) > 0
 	}
-	if source != nil && (source.Get("$literal") != nil || !holds(source, computed)) {
+	if source != nil && (source.Get("$literal") != nil || !source.Any(computed)) {
 		s.nodes[source] = max(s.nodes[source], sensitive)
 	}
 }
@@ -164,22 +164,12 @@ func (s secrets) trace(e *document.Expr, source *doc.Node, level secrecy) {
 }
 
 func (s secrets) holdWriteOnly() bool {
-	for _, level := range s.nodes {
-		if level == writeOnly {
-			return true
-		}
-	}
-	for _, level := range s.inputs {
-		if level == writeOnly {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(slices.AppendSeq(slices.Collect(maps.Values(s.nodes)), maps.Values(s.inputs)), writeOnly)
 }
 
-// redacted stands in a stored or shown document for a value that is not there. No document may hold
+// Redacted stands in a stored or shown document for a value that is not there. No document may hold
 // it, so one that is sent back is refused, and never applied with a secret missing.
-var redacted = &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "$redacted", Value: &doc.Node{Kind: doc.Bool, Text: "true"}}}}
+var Redacted = &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "$redacted", Value: &doc.Node{Kind: doc.Bool, Text: "true"}}}}
 
 func (s secrets) storeDocument(d *document.Document) (stored catalog.Stored) {
 	for name, level := range s.inputs {
@@ -187,13 +177,14 @@ func (s secrets) storeDocument(d *document.Document) (stored catalog.Stored) {
 			s.nodes[fallback] = max(s.nodes[fallback], level)
 		}
 	}
-	if delete(s.nodes, nil); len(s.nodes) == 0 {
+	delete(s.nodes, nil)
+	if len(s.nodes) == 0 {
 		return catalog.Stored{Tree: d.Tree()}
 	}
-	stored.Tree = rewrite(d.Tree(), "", func(n *doc.Node, pointer string) *doc.Node {
+	stored.Tree = d.Tree().Rewrite("", func(n *doc.Node, pointer string) *doc.Node {
 		switch s.nodes[n] {
 		case writeOnly:
-			return redacted
+			return Redacted
 		case sensitive:
 			stored.Sensitive = append(stored.Sensitive, pointer)
 			return n
@@ -222,38 +213,17 @@ func (s secrets) storeInputs(d *document.Document, inputs document.Inputs, value
 func storeTree(n *doc.Node) catalog.Stored {
 	stored := catalog.Stored{Tree: n}
 	for _, entry := range n.Fields {
-		if holds(entry.Value, func(n *doc.Node) bool { return n.Secret }) {
+		if entry.Value.Any(func(n *doc.Node) bool { return n.Secret }) {
 			stored.Sensitive = append(stored.Sensitive, doc.Child("", entry.Key))
 		}
 	}
 	return stored
 }
 
-// holds reports whether any node of a tree passes the test.
-func holds(n *doc.Node, test func(*doc.Node) bool) bool {
-	return test(n) || slices.ContainsFunc(n.Items, func(item *doc.Node) bool { return holds(item, test) }) ||
-		slices.ContainsFunc(n.Fields, func(entry doc.Field) bool { return holds(entry.Value, test) })
-}
-
-// rewrite copies a tree, with each node for which replace returns one replaced by that.
-func rewrite(n *doc.Node, pointer string, replace func(*doc.Node, string) *doc.Node) *doc.Node {
-	if replacement := replace(n, pointer); replacement != nil {
-		return replacement
-	}
-	out := &doc.Node{Kind: n.Kind, Text: n.Text}
-	for i, item := range n.Items {
-		out.Items = append(out.Items, rewrite(item, pointer+"/"+strconv.Itoa(i), replace))
-	}
-	for _, entry := range n.Fields {
-		out.Fields = append(out.Fields, doc.Field{Key: entry.Key, Value: rewrite(entry.Value, doc.Child(pointer, entry.Key), replace)})
-	}
-	return out
-}
-
 // WithoutWriteOnly returns a document, and the inputs from a query, less what may be write-only values:
 // those that stand in its declarations, and those of its sensitive inputs. Where an input leads shows
 // only in a plan, which a replay does not make.
-func (s *Stacks) WithoutWriteOnly(tree *doc.Node, texts map[string]string) (*doc.Node, map[string]string) {
+func WithoutWriteOnly(types *catalog.Catalog, tree *doc.Node, texts map[string]string) (*doc.Node, map[string]string) {
 	texts = maps.Clone(texts)
 	inputs, hidden := sensitiveAmong(tree.Get("inputs")), map[*doc.Node]bool{}
 	for name, fallback := range inputs {
@@ -263,12 +233,12 @@ func (s *Stacks) WithoutWriteOnly(tree *doc.Node, texts map[string]string) (*doc
 	for _, value := range fieldsOf(tree.Get("values")) {
 		_, hidden[value.Value] = inputs[value.Key]
 	}
-	return rewrite(tree, "", func(n *doc.Node, _ string) *doc.Node {
+	return tree.Rewrite("", func(n *doc.Node, _ string) *doc.Node {
 		if hidden[n] {
-			return redacted
+			return Redacted
 		}
 		if name := n.Get("$type"); name != nil {
-			if t := s.catalog.Resource(name.Text); t != nil {
+			if t := types.Resource(name.Text); t != nil {
 				return t.WithoutWriteOnly(n)
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/rules"
@@ -76,12 +77,13 @@ func Write(namespace string, singles []*stack.Listed, owners []*stack.Listing) (
 	var scopes []*scope
 	for _, l := range owners {
 		s := &scope{exporter: x, Listing: l, members: map[string]*block{}, named: map[*document.Expr]named{}}
-		if scopes = append(scopes, s); l.Owner.Type != stack.Type {
+		scopes = append(scopes, s)
+		if l.Owner.Kind() == record.Instance {
 			s.prefix = l.Owner.As + "_" + l.Owner.Name + "_"
 		}
 		for _, m := range l.Members {
 			// What came from Terraform gets its old name back.
-			faults = append(faults, x.declare(m, s, s.prefix+strings.Replace(strings.TrimPrefix(m.Address, "data."), m.Resource.Type+".", "", 1))...)
+			faults = append(faults, x.declare(m, s, s.prefix+strings.Replace(strings.TrimPrefix(m.Address, "data."), m.Record.Type+".", "", 1))...)
 		}
 	}
 	if faults != nil {
@@ -107,8 +109,8 @@ func (x *exporter) declare(r *stack.Listed, s *scope, name string) []problem.Fau
 		why = "its create was interrupted; adopt or forget it first"
 	case r.Deposed:
 		why = "it was replaced and awaits deletion; apply its stack first"
-	case !r.Type.Data && engine.Stranded(r.Type, r.Resource) != nil:
-		why = problem.From(engine.Stranded(r.Type, r.Resource)).Detail
+	case !r.Type.Data && engine.Stranded(r.Type, r.Record) != nil:
+		why = problem.From(engine.Stranded(r.Type, r.Record)).Detail
 	}
 	if why != "" {
 		return []problem.Fault{{Detail: cmp.Or(r.Address, r.As+"/"+r.Name) + ": " + why}}
@@ -210,7 +212,7 @@ func (x *exporter) refs(b *block) map[string]string {
 }
 
 func writeLifecycle(body *hclwrite.Body, b *block) {
-	lifecycle := document.Lifecycle{PreventDestroy: stack.Notes[stack.MemberNotes](b.Resource).PreventDestroy}
+	lifecycle := document.Lifecycle{PreventDestroy: b.Notes.PreventDestroy}
 	if b.Node != nil {
 		lifecycle.CreateBeforeDestroy, lifecycle.IgnoreChanges = b.Node.Lifecycle.CreateBeforeDestroy, b.Node.Lifecycle.IgnoreChanges
 	}

@@ -37,7 +37,7 @@ func (x *exporter) stateText() ([]byte, error) {
 			continue
 		}
 		fmt.Fprintln(lineage, b.UID)
-		stored := b.Stored()
+		stored := b.FullState().State
 		in := instance{
 			SchemaVersion: stored.SchemaVersion, Attributes: stored.Attributes, Private: stored.Private,
 			Identity: stored.Identity, IdentityVersion: stored.IdentityVersion, SensitiveAttributes: b.sensitivePaths(),

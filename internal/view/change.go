@@ -12,13 +12,27 @@ import (
 	"github.com/tofugate/tofugate/tofu"
 )
 
+// newChange is a change with no states, and with each list empty.
+func newChange(address, typeName string, action tofu.Action) *client.Change {
+	return &client.Change{
+		Address: address, Type: typeName, Action: string(action), Before: null, After: null,
+		Unknown: []string{}, Redacted: []string{}, Changed: []string{}, ReplacePaths: []string{},
+	}
+}
+
+// inState makes pointers into a record's state start at the state, and lists each once.
+func inState(pointers []string) []string {
+	list := []string{}
+	for _, pointer := range pointers {
+		list = appendOnce(list, strings.TrimPrefix(pointer, "/state"))
+	}
+	return list
+}
+
 // Change shows a planned change.
 func Change(t *catalog.Type, c *engine.Change, reveal bool) *client.Change {
 	r := cmp.Or(c.Goal, c.Prior)
-	shown := &client.Change{
-		Address: cmp.Or(r.Address, r.Name), Type: TypeName(t, r), Action: string(c.Action), Before: null, After: null,
-		Unknown: []string{}, Redacted: []string{}, Changed: []string{}, ReplacePaths: []string{}, LosesData: c.LosesData(),
-	}
+	shown := newChange(cmp.Or(r.Address, r.Name), r.TypeName(t), c.Action)
 	v := catalog.View{Type: t, Reveal: reveal}
 	if c.Prior.HasObject() {
 		shown.Before = v.State(c.Prior.State).AppendJSON(nil)
@@ -26,12 +40,10 @@ func Change(t *catalog.Type, c *engine.Change, reveal bool) *client.Change {
 	if c.Action != tofu.Delete {
 		shown.After, shown.Unknown = v.State(c.Goal.State).AppendJSON(nil), t.Unknowns(c.After)
 	}
-	for _, pointer := range v.Redacted {
-		shown.Redacted = appendOnce(shown.Redacted, strings.TrimPrefix(pointer, "/state"))
+	if c.Imports {
+		shown.ImportID = &c.ImportID
 	}
-	if c.Action == tofu.Update || c.Action == tofu.Replace {
-		shown.Changed = t.Changed(c.Before, c.After)
-	}
+	shown.Redacted, shown.Changed, shown.LosesData = inState(v.Redacted), c.Changed(), c.LosesData()
 	for _, cause := range c.Causes {
 		if place := t.Locate(cause.Path); !place.Hidden && place.Pointer != "" {
 			shown.ReplacePaths = appendOnce(shown.ReplacePaths, place.Pointer)

@@ -1,4 +1,4 @@
-// Package view turns what the engine holds into what callers are shown. It decides nothing: whether
+// Package view turns records and plans into what callers are shown. It decides nothing: whether
 // to reveal is for its user to say.
 package view
 
@@ -12,32 +12,26 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 )
 
 // Resource shows a record. The type is nil where it is no longer served.
-func Resource(t *catalog.Type, r *engine.Resource, reveal bool) *client.Resource {
+func Resource(t *catalog.Type, r *record.Record, reveal bool) *client.Resource {
 	v := catalog.View{Type: t, Reveal: reveal, Redacted: []string{}}
 	shown := &client.Resource{
-		Namespace: r.Namespace, Type: TypeName(t, r), Name: r.Name, Region: r.Region, ID: Optional(v.ID(r.State)),
+		Namespace: r.Namespace, Type: r.TypeName(t), Name: r.Name, Region: r.Region, ID: Optional(v.ID(r.State)),
 		Status: string(r.Status), Revision: r.Revision, Labels: orEmpty(r.Labels), Refs: orEmpty(r.Refs),
 		Spec: v.Spec(r.Spec).AppendJSON(nil), State: v.State(r.State).AppendJSON(nil),
 		Warnings: []string{}, Operation: cmp.Or(r.Lock, r.Operation),
 		CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt, ObservedAt: r.ObservedAt,
 	}
 	shown.Redacted = v.Redacted
+	shown.Outdated = t != nil && t.Blueprint != nil && r.Notes.Origin != "" && r.Notes.Origin != t.Blueprint.Digest
 	return shown
 }
 
-// TypeName is a record's type as the API calls it, or last called it.
-func TypeName(t *catalog.Type, r *engine.Resource) string {
-	if t != nil {
-		return t.As
-	}
-	return cmp.Or(r.As, r.Type)
-}
-
 // ETag changes with each write that changes something. It holds the uid, so it is never used again.
-func ETag(r *engine.Resource) string {
+func ETag(r *record.Record) string {
 	return `"` + r.UID + "." + strconv.FormatInt(r.Revision, 10) + `"`
 }
 

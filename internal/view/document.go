@@ -1,32 +1,26 @@
-package stack
+package view
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
-	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/expr"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/stack/document"
-	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
 
-// Document returns the document that was last applied to a stack, with its inputs under `values`, or
-// else one derived from its records. What is not shown stands as {"$redacted": true}.
-func (s *Stacks) Document(ctx context.Context, owner *engine.Resource, reveal bool) (*doc.Node, error) {
-	stored := Notes[OwnerNotes](owner).Document
-	if stored.Tree.IsNull() {
-		members, err := s.Members(ctx, owner)
-		return s.derive(members, reveal), err
-	}
-	tree := redact(stored, reveal)
+// Document shows the document that was last applied to a stack, with its inputs under `values`. What
+// is not shown stands as {"$redacted": true}.
+func Document(owner *record.Record, reveal bool) *doc.Node {
+	tree := redact(owner.Notes.Document, reveal)
 	if values := redact(owner.Spec, reveal); len(values.Fields) > 0 {
 		tree = tree.With("values", values)
 	}
-	return tree, nil
+	return tree
 }
 
 func redact(stored catalog.Stored, reveal bool) *doc.Node {
@@ -44,17 +38,17 @@ func without(tree *doc.Node, top string, pointers []string) *doc.Node {
 	for _, pointer := range pointers {
 		hidden[pointer] = true
 	}
-	return rewrite(tree, top, func(_ *doc.Node, pointer string) *doc.Node {
+	return tree.Rewrite(top, func(_ *doc.Node, pointer string) *doc.Node {
 		if hidden[pointer] {
-			return redacted
+			return stack.Redacted
 		}
 		return nil
 	})
 }
 
-// derive writes a document that plans no change to these records.
-func (s *Stacks) derive(members []*engine.Resource, reveal bool) *doc.Node {
-	members = slices.DeleteFunc(slices.Clone(members), func(r *engine.Resource) bool { return r.Deposed || r.Status == store.Dormant })
+// DerivedDocument writes a document that plans no change to these records.
+func DerivedDocument(types *catalog.Catalog, members []*record.Record, reveal bool) *doc.Node {
+	members = slices.DeleteFunc(slices.Clone(members), func(r *record.Record) bool { return r.Deposed || r.Status == store.Dormant })
 	addresses := map[string]string{}
 	for _, r := range members {
 		addresses[r.UID] = r.Address
@@ -62,25 +56,23 @@ func (s *Stacks) derive(members []*engine.Resource, reveal bool) *doc.Node {
 	resources := &group{}
 	for _, r := range members {
 		address, _ := document.ParseAddress(r.Address) // it was printed from one
-		resources.put(address.Steps(), s.declaration(r, addresses, reveal))
+		resources.put(address.Steps(), declaration(r.TypeIn(types), r, addresses, reveal))
 	}
 	return &doc.Node{Kind: doc.Map, Fields: []doc.Field{
 		{Key: "version", Value: &doc.Node{Kind: doc.Number, Text: "1"}}, {Key: "resources", Value: resources.tree()},
 	}}
 }
 
-func (s *Stacks) declaration(r *engine.Resource, addresses map[string]string, reveal bool) *doc.Node {
-	t, notes := s.TypeOf(r), Notes[MemberNotes](r)
+func declaration(t *catalog.Type, r *record.Record, addresses map[string]string, reveal bool) *doc.Node {
 	n := &doc.Node{Kind: doc.Map}
-	add := func(key string, value *doc.Node) { n.Fields = append(n.Fields, doc.Field{Key: key, Value: value}) }
-	name := view.TypeName(t, r)
-	if notes.Data {
-		add("$data", doc.Text(name))
+	name := r.TypeName(t)
+	if r.Notes.Data {
+		n.Add("$data", doc.Text(name))
 	} else {
-		add("$type", doc.Text(name))
+		n.Add("$type", doc.Text(name))
 	}
 	if t != nil && r.Region != "" && r.Region != t.Provider.DefaultRegion() {
-		add("$region", doc.Text(r.Region))
+		n.Add("$region", doc.Text(r.Region))
 	}
 	after := &doc.Node{Kind: doc.List}
 	for _, uid := range r.Edges {
@@ -88,11 +80,12 @@ func (s *Stacks) declaration(r *engine.Resource, addresses map[string]string, re
 			after.Items = append(after.Items, doc.Text(address))
 		}
 	}
-	if slices.SortFunc(after.Items, func(a, b *doc.Node) int { return strings.Compare(a.Text, b.Text) }); after.Items != nil {
-		add("$depends_on", after)
+	slices.SortFunc(after.Items, func(a, b *doc.Node) int { return strings.Compare(a.Text, b.Text) })
+	if after.Items != nil {
+		n.Add("$depends_on", after)
 	}
-	if notes.PreventDestroy {
-		add("$lifecycle", &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "prevent_destroy", Value: &doc.Node{Kind: doc.Bool, Text: "true"}}}})
+	if r.Notes.PreventDestroy {
+		n.Add("$lifecycle", &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "prevent_destroy", Value: &doc.Node{Kind: doc.Bool, Text: "true"}}}})
 	}
 	shown := catalog.View{Type: t, Reveal: reveal}
 	shown.Spec(r.Spec)
@@ -102,9 +95,9 @@ func (s *Stacks) declaration(r *engine.Resource, addresses map[string]string, re
 
 // asData writes a value so that a document takes none of it for a template or an option.
 func asData(n *doc.Node) *doc.Node {
-	return rewrite(n, "", func(n *doc.Node, _ string) *doc.Node {
+	return n.Rewrite("", func(n *doc.Node, _ string) *doc.Node {
 		switch {
-		case n == redacted:
+		case n == stack.Redacted:
 			return n
 		case n.Kind == doc.String && (strings.Contains(n.Text, "${") || strings.Contains(n.Text, "%{")):
 			return doc.Text(expr.Escape(n.Text))

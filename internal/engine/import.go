@@ -10,6 +10,7 @@ import (
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/tofu"
 )
@@ -20,9 +21,16 @@ func notImportable(t *catalog.Type) *problem.Problem {
 	return problem.Of(problem.NotFound, problem.Fault{Pointer: "/import_id", Detail: "there is no " + t.As + " with this id"})
 }
 
-// adopt imports the desired object, and makes it the prior one. If its spec is to be derived, that
+// noteIgnoredImport warns of an import id that is not one of the object that the record has already.
+func (p *planner) noteIgnoredImport(s *session) {
+	if id := p.desired.ImportID; id != "" && !p.Prior.KnownAs(id) {
+		s.note("import_id was ignored: the record holds an object already, which it does not know by this id")
+	}
+}
+
+// importObject finds the desired object, and makes it the prior one. If its spec is to be derived, that
 // is the whole change.
-func (p *planner) adopt(ctx context.Context, s *session) error {
+func (p *planner) importObject(ctx context.Context, s *session) error {
 	t, d := s.typ, p.desired
 	object, err := p.fetch(ctx, s)
 	if err != nil {
@@ -49,28 +57,29 @@ func (p *planner) adopt(ctx context.Context, s *session) error {
 		return err
 	}
 
-	p.Adopts, p.object, p.Action, p.Before, p.After = true, object, tofu.None, object.Value, object.Value
+	p.Imports, p.ImportID, p.object = true, d.ImportID, object
+	p.Action, p.Before, p.After = tofu.None, object.Value, object.Value
 	if d.Derive {
 		if err := p.derive(ctx, s, defaults); err != nil {
 			return err
 		}
 		if d.State != nil {
-			p.resolved.Spec.Secret = union(p.resolved.Spec.Secret, d.Spec.Secret)
+			p.resolved.Spec.Secret = record.Union(p.resolved.Spec.Secret, d.Spec.Secret)
 		}
 	}
 	// Should the update that follows fail, the record says what the object is, not what was asked.
-	adopted := *p.resolved
+	imported := *p.resolved
 	if !d.Derive {
-		adopted.Spec = t.Derive(object.Value, nil)
-		adopted.Spec.Secret = d.Spec.Secret
+		imported.Spec = t.Derive(object.Value, nil)
+		imported.Spec.Secret = d.Spec.Secret
 	}
-	if p.Prior, err = p.describe(s, &adopted).with(t, object); err != nil || !d.Derive {
+	if p.Prior, err = s.seen(p.describe(s, &imported), object); err != nil || !d.Derive {
 		return err
 	}
 	return p.setGoal(s)
 }
 
-// fetch reads the object to adopt.
+// fetch reads the object to import.
 func (p *planner) fetch(ctx context.Context, s *session) (tofu.Object, error) {
 	d := p.desired
 	if d.State == nil {
@@ -79,7 +88,7 @@ func (p *planner) fetch(ctx context.Context, s *session) (tofu.Object, error) {
 	if d.State.SchemaVersion > s.typ.Schema.Version {
 		return tofu.Object{}, problem.New(problem.Invalid, "a newer version of the provider wrote it")
 	}
-	object, err := s.load(ctx, &rawState{State: *d.State, Build: "foreign"}) // so that it is upgraded
+	object, err := s.load(ctx, &record.RawState{State: *d.State, Build: "foreign"}) // so that it is upgraded
 	if problem.Is(err, problem.NotServed) || err == nil && !object.Exists() {
 		return object, problem.New(problem.Invalid, "the provider cannot read its attributes")
 	} else if err != nil {
@@ -106,16 +115,12 @@ func (p *planner) checkHolders(ctx context.Context, s *session, id string) error
 	if id == "" || s.typ.SharedIDs {
 		return nil
 	}
-	holders, err := s.engine.store.Holders(ctx, s.typ.Name, id)
+	holders, err := s.engine.journal.Holders(ctx, s.typ.Name, id)
 	if err != nil {
 		return err
 	}
 	var refusal error
-	for _, record := range holders {
-		holder, err := Open(record)
-		if err != nil {
-			return err
-		}
+	for _, holder := range holders {
 		// A stranded record counts too: it may be served again, or by a newer replica even now.
 		switch at := recordedSite(s.typ, holder); {
 		case p.stored != nil && holder.UID == p.stored.UID:
@@ -127,7 +132,7 @@ func (p *planner) checkHolders(ctx context.Context, s *session, id string) error
 				return notImportable(s.typ)
 			}
 		case at.region == s.region:
-			refusal = heldBy(s.typ, record)
+			refusal = heldBy(s.typ, &holder.Row)
 		}
 	}
 	return refusal
@@ -148,7 +153,8 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 		p.resolved = resolved
 		_, err = s.loan.Process().Validate(ctx, t.Name, resolved.Config)
 		if diagnostics, refused := errors.AsType[tofu.Diagnostics](err); refused {
-			if differences = nil; !overrideOne(t, overrides, pathsOf(diagnostics), false) {
+			differences = nil
+			if !overrideOne(t, overrides, pathsOf(diagnostics), false) {
 				s.note("the provider does not accept the spec derived from the object; complete it before the next write")
 				break
 			}
@@ -160,7 +166,8 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 		if err != nil && !problem.Is(err, problem.Invalid) {
 			return err
 		}
-		if differences = nil; err != nil || plan.Action == tofu.None {
+		differences = nil
+		if err != nil || plan.Action == tofu.None {
 			break
 		}
 		// A provider may replace for a null in place of an empty value, which Differences passes over.

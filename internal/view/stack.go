@@ -1,4 +1,4 @@
-package stack
+package view
 
 import (
 	"cmp"
@@ -7,12 +7,12 @@ import (
 
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/catalog"
-	"github.com/tofugate/tofugate/internal/engine"
-	"github.com/tofugate/tofugate/internal/view"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack"
 )
 
-// ShowMembers describes records with the references between them.
-func (s *Stacks) ShowMembers(all []*engine.Resource, reveal bool) func(*engine.Resource) *client.Member {
+// Members returns a way to show each of an owner's records, with the references between them.
+func Members(types *catalog.Catalog, all []*record.Record, reveal bool) func(*record.Record) *client.Member {
 	addresses, dependents := map[string]string{}, map[string][]string{}
 	for _, r := range all {
 		addresses[r.UID] = r.Address
@@ -20,10 +20,10 @@ func (s *Stacks) ShowMembers(all []*engine.Resource, reveal bool) func(*engine.R
 			dependents[uid] = append(dependents[uid], r.Address)
 		}
 	}
-	return func(r *engine.Resource) *client.Member {
+	return func(r *record.Record) *client.Member {
 		shown := &client.Member{
-			Resource: *view.Resource(s.TypeOf(r), r, reveal), Address: r.Address, Mode: string(modeOf(r)), Deposed: r.Deposed,
-			DependsOn: []string{}, Dependents: view.List(slices.Compact(dependents[r.UID])),
+			Resource: *Resource(r.TypeIn(types), r, reveal), Address: r.Address, Mode: string(stack.ModeOf(r)), Deposed: r.Deposed,
+			DependsOn: []string{}, Dependents: List(slices.Compact(dependents[r.UID])),
 		}
 		for _, uid := range r.Edges {
 			if address, ok := addresses[uid]; ok {
@@ -35,12 +35,12 @@ func (s *Stacks) ShowMembers(all []*engine.Resource, reveal bool) func(*engine.R
 	}
 }
 
-// Show describes a stack by its owner.
-func Show(owner *engine.Resource, reveal bool) *client.Stack {
+// Stack shows a stack by its owner.
+func Stack(owner *record.Record, reveal bool) *client.Stack {
 	v := catalog.View{Reveal: reveal}
 	shown := &client.Stack{
 		Namespace: owner.Namespace, Name: owner.Name, Status: string(owner.Status), Revision: owner.Revision,
-		Outputs: v.State(owner.State).AppendJSON(nil), Redacted: []string{}, Summary: Notes[OwnerNotes](owner).Summary,
+		Outputs: v.State(owner.State).AppendJSON(nil), Redacted: []string{}, Summary: client.Summary(owner.Notes.Summary),
 		Warnings: []string{}, Operation: cmp.Or(owner.Lock, owner.Operation), CreatedAt: owner.CreatedAt, UpdatedAt: owner.UpdatedAt,
 	}
 	for _, pointer := range v.Redacted {

@@ -1,0 +1,74 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/internal/view"
+	"github.com/tofugate/tofugate/store"
+)
+
+// instanceTarget is a write to an instance of a blueprint. The caller's grant on the blueprint covers its parts.
+type instanceTarget struct {
+	resource
+	stacks stack.Stacks
+}
+
+func (t instanceTarget) plan(ctx context.Context, key store.Key, prior *record.Record, earlier *ending) (_ plan, err error) {
+	if err := t.checkPrior(key, prior, earlier); err != nil {
+		return nil, err
+	}
+	p := instancePlan{target: t, ownerPlan: ownerPlan{stacks: t.stacks}}
+	whole := stack.Request{Key: key, Owner: prior, Permit: stack.AllowAll}
+	switch {
+	case !t.Part.IsZero():
+		p.planned, err = t.stacks.PlanForget(ctx, whole, t.Part)
+	case t.Method == Delete:
+		p.planned, err = t.stacks.PlanDestroy(ctx, whole, t.Forget)
+	case !t.Body.Get("import_id").IsNull():
+		err = problem.Of(problem.ImportNotSupported, problem.Fault{Pointer: "/import_id", Detail: "a blueprint has many objects, and no id"})
+	default:
+		var desired *engine.Desired
+		if desired, err = t.desire(ctx, key, prior); err == nil {
+			p.planned, err = t.stacks.PlanInstance(ctx, prior, desired)
+		}
+	}
+	return p, err
+}
+
+type instancePlan struct {
+	ownerPlan
+	target instanceTarget
+}
+
+func (p instancePlan) kind() string {
+	if p.planned.New {
+		return "create"
+	}
+	return ""
+}
+
+func (p instancePlan) refuse() error {
+	return problem.New(problem.ReplaceRequired, "%s; to go ahead, send %s", p.harm(), consentQuery("allow_replace", p.harm()))
+}
+
+func (p instancePlan) preview(ctx context.Context, reveal bool) (any, error) {
+	t := p.target
+	if p.planned.Goal == nil {
+		if err := t.inUse(ctx, p.planned.Owner); err != nil {
+			return nil, err
+		}
+	}
+	shown := t.typ.show(p.planned.Preview(), reveal, p.planned.Warnings)
+	shown.Change = view.InstanceChange(t.typ.Type, t.typ.as, p.planned, reveal)
+	return shown, nil
+}
+
+func (p instancePlan) apply(ctx context.Context, op *journal.Operation) (journal.Outcome, error) {
+	outcome, err := p.ownerPlan.apply(ctx, op)
+	return outcome, p.target.explainReferenced(ctx, p.planned.Owner, err)
+}

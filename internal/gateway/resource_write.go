@@ -1,0 +1,175 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tofugate/tofugate/internal/auth"
+	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack/document"
+	"github.com/tofugate/tofugate/store"
+)
+
+// Method is the kind of a write to a resource.
+type Method string
+
+// The methods.
+const (
+	Post   Method = "POST"
+	Put    Method = "PUT"
+	Patch  Method = "PATCH"
+	Delete Method = "DELETE"
+)
+
+// Write asks for one resource to be made, changed or deleted.
+type Write struct {
+	Call
+	Options
+	Method Method
+	Type   string
+	Name   string    // empty for Post
+	Body   *doc.Node // nil for Delete
+	// Part narrows a Delete with Forget to one part of a blueprint's instance.
+	Part document.Address
+}
+
+// resource is what the targets that are served as resources, objects and instances, have in common.
+type resource struct {
+	Write
+	typ     typeRef
+	records journal.Reader
+}
+
+// Write makes a change, or with DryRun only plans it.
+func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
+	t, err := g.findType(ctx, w.Call, auth.Write, w.Type)
+	if err != nil {
+		return Answer{}, err
+	}
+	r := request{
+		Call: w.Call, Options: w.Options, key: t.key(w.Namespace, w.recordName()), kind: "update",
+		consent: consent{objects: w.AllowReplace, data: w.AllowDataLoss},
+	}
+	switch {
+	case w.Forget:
+		r.kind = "forget"
+	case w.Method == Delete:
+		r.kind, r.consent = "delete", fullConsent
+	case w.Method == Post:
+		r.kind = "create"
+	}
+	common := resource{Write: w, typ: t, records: g.journal.Reader}
+	if record.KindOf(t.stored) == record.Instance {
+		r.target, r.timeout = instanceTarget{common, g.stacks(w.Snapshot)}, ownerTimeout
+	} else {
+		r.target, r.timeout = objectTarget{common, g.engine}, w.readTimeout()
+	}
+	answer, err := g.submit(ctx, r)
+	answer.Created = answer.Created || w.Method == Post
+	return answer, err
+}
+
+// recordName is the name in the path, or else the one in the body, or else a new one.
+func (w Write) recordName() string {
+	if w.Method != Post {
+		return w.Name
+	}
+	b, faults := readBody(w.Body)
+	if slices.ContainsFunc(faults, func(f problem.Fault) bool { return f.Pointer == "/name" }) {
+		b.name = "" // the fault is reported with the others
+	}
+	return cmp.Or(b.name, store.NewID(""))
+}
+
+func (w resource) authorize() error {
+	if !w.Part.IsZero() {
+		return w.typ.checkParts(w.Call)
+	}
+	if w.Method == Delete {
+		return nil
+	}
+	if err := checkKeys(w.Body, bodyKeys, readOnlyKeys); err != nil || w.Body.Get("import_id").IsNull() {
+		return err
+	}
+	return w.may(auth.Import, w.typ.as)
+}
+
+// fingerprint leaves write-only values out: not even a keyed hash of them is stored.
+func (w resource) fingerprint() string {
+	body := w.Body
+	if spec := body.Get("spec"); spec != nil && w.typ.Type != nil {
+		body = body.With("spec", w.typ.WithoutWriteOnly(spec))
+	}
+	return fingerprint(body, w.Method, w.typ.stored, w.Name, w.frozen()) + w.Part.String()
+}
+
+// checkPrior holds the record against the method and the preconditions.
+func (w resource) checkPrior(key store.Key, prior *record.Record, earlier *ending) error {
+	switch {
+	case prior == nil && w.typ.Type == nil && w.Method != Delete:
+		return problem.New(problem.NotFound, "the type %s is no longer served", w.typ.as)
+	case prior == nil && (w.Method == Delete || w.Method == Patch):
+		return w.typ.notFound(key)
+	case prior == nil:
+		return w.checkPreconditions(nil, false)
+	case prior.Lock != "" && (w.Method != Post || prior.Revision == 0):
+		return busy(prior)
+	}
+	// To a caller that retries a create, the record that the create left does not count as taken.
+	retry := prior.Status == store.Unknown && prior.Revision == 0
+	if earlier != nil && earlier.Record != nil {
+		retry = retry || earlier.Record.UID == prior.UID && prior.Revision <= earlier.Record.Revision+1
+	}
+	switch err := w.checkPreconditions(prior, retry); {
+	case err != nil:
+		return err
+	case w.Method == Post && !retry:
+		return problem.Of(problem.AlreadyExists, problem.Fault{Pointer: "/name", Detail: "there is a " + w.typ.as + " of this name already; PUT changes it"})
+	case prior.Lock != "":
+		return busy(prior)
+	case w.Forget:
+		return nil
+	}
+	return engine.Stranded(w.typ.Type, prior)
+}
+
+// explainReferenced names the records that kept one from being deleted. It keeps any other error.
+func (w resource) explainReferenced(ctx context.Context, prior *record.Record, err error) error {
+	if errors.Is(err, store.ErrReferenced) {
+		return cmp.Or(w.inUse(ctx, prior), store.ErrStale)
+	}
+	return err
+}
+
+func (w resource) show(r *record.Record, reveal bool, warnings []string) (any, error) {
+	return w.typ.show(r, reveal, warnings), nil
+}
+
+// explain points the caller at the record that a failed write left. A request with no name and no
+// key would make another, so it is not to be sent again.
+func (w resource) explain(p *problem.Problem, left *record.Record) {
+	named := w.Method != Post || w.IdempotencyKey != "" || w.Body.Get("name") != nil && w.Body.Get("name").Text != ""
+	if left == nil || left.Status == store.Ready && named {
+		return
+	}
+	p.Record = Path(left.Namespace, w.typ.as, left.Name)
+	if named {
+		return
+	}
+	p.Retryable = false
+	p.Detail += ". Carry on with its record, " + left.Name + ", since the same POST would make another"
+	if left.Status == store.Unknown {
+		p.Code, p.Status = problem.OutcomeUnknown, problem.OutcomeUnknown.Status()
+	}
+}
+
+// Path is where a resource is served.
+func Path(namespace, typeName, name string) string {
+	return "/v1/namespaces/" + namespace + "/resources/" + typeName + "/" + name
+}

@@ -1,0 +1,119 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tofugate/tofugate/internal/auth"
+	"github.com/tofugate/tofugate/internal/config"
+	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/internal/view"
+	"github.com/tofugate/tofugate/store"
+)
+
+// StackWrite is what every write to a stack takes.
+type StackWrite struct {
+	Call
+	Options
+	Name string
+}
+
+// stackTarget is one kind of write to a stack.
+type stackTarget struct {
+	StackWrite
+	stacks stack.Stacks
+
+	kind      string // in the audit trail
+	mayCreate bool
+	byFleet   bool          // the fleet that it belongs to is asking
+	identity  func() string // tells the request from others of its kind with the same idempotency key
+	planner   func(context.Context, stack.Stacks, stack.Request) (*stack.Plan, error)
+}
+
+// stackRequest makes a request of a write to a stack.
+func (g *Gateway) stackRequest(w StackWrite, t stackTarget) request {
+	t.StackWrite, t.stacks = w, g.stacks(w.Snapshot)
+	return request{
+		Call: w.Call, Options: w.Options, key: record.StackKey(w.Namespace, w.Name), kind: t.kind, target: t,
+		consent: consent{objects: w.AllowDestroy, data: w.AllowDataLoss}, timeout: ownerTimeout,
+	}
+}
+
+func (t stackTarget) authorize() error { return t.needAll(auth.Write, nil) }
+
+func (t stackTarget) fingerprint() string {
+	return fingerprint(nil, t.kind, t.Name, t.frozen()) + t.identity()
+}
+
+func (t stackTarget) plan(ctx context.Context, key store.Key, owner *record.Record, earlier *ending) (plan, error) {
+	if err := cmp.Or(t.checkFleet(), t.needAll(auth.Write, owner)); err != nil {
+		return nil, err
+	}
+	switch {
+	case owner == nil && !t.mayCreate:
+		return nil, noSuchStack(key)
+	case owner != nil && owner.Lock != "":
+		return nil, problem.New(problem.Busy, "the operation %s is writing this stack", owner.Lock)
+	}
+	if err := t.checkPreconditions(owner, earlier != nil && owner != nil && owner.Revision == 0); err != nil {
+		return nil, err
+	}
+	planned, err := t.planner(ctx, t.stacks, stack.Request{Key: key, Owner: owner, Permit: t.may})
+	if err != nil {
+		return nil, err
+	}
+	return ownerPlan{stacks: t.stacks, planned: planned}, t.needAll(auth.Write, planned.Goal)
+}
+
+// checkFleet keeps callers from writing a fleet's stack. An admin may still mend its records.
+func (t stackTarget) checkFleet() error {
+	fleets := slices.ContainsFunc(t.Config.Fleets, func(f *config.Fleet) bool { return f.Name == t.Name && f.Covers(t.Namespace) })
+	mends := t.kind != "apply" && t.kind != "delete"
+	if !fleets || t.byFleet || mends && t.Caller.MayAll(auth.Admin, t.Namespace) {
+		return nil
+	}
+	return problem.New(problem.Forbidden, "the stack %s belongs to the fleet of that name: change its repository. "+
+		"An admin may import, move and forget its records", t.Name)
+}
+
+// show authorizes anew, for the sake of a replay.
+func (t stackTarget) show(owner *record.Record, reveal bool, warnings []string) (any, error) {
+	shown := view.Stack(owner, reveal)
+	shown.Warnings = warnings
+	return shown, t.needAll(auth.Write, owner)
+}
+
+func (stackTarget) explain(*problem.Problem, *record.Record) {}
+
+// ownerPlan is the plan of a stack. That of an instance differs only in how it is told of.
+type ownerPlan struct {
+	stacks  stack.Stacks
+	planned *stack.Plan
+}
+
+func (p ownerPlan) kind() string { return "" }
+func (p ownerPlan) idle() bool {
+	return p.planned.Goal != nil && !p.planned.Edits && !p.planned.Changes()
+}
+func (p ownerPlan) harm() engine.Harm { return p.planned.Harm() }
+
+func (p ownerPlan) refuse() error {
+	refusal := problem.New(problem.DestroyNotAllowed, "%s; to go ahead, send %s", p.harm(), consentQuery("allow_destroy", p.harm()))
+	refusal.Plan = record.Marshal(view.Plan(p.planned, false))
+	return refusal
+}
+
+func (p ownerPlan) preview(_ context.Context, reveal bool) (any, error) {
+	shown := view.Stack(p.planned.Preview(), reveal)
+	shown.Plan = view.Plan(p.planned, reveal)
+	return shown, nil
+}
+
+func (p ownerPlan) apply(ctx context.Context, op *journal.Operation) (journal.Outcome, error) {
+	return p.stacks.Apply(ctx, op, p.planned)
+}

@@ -1,0 +1,235 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/view"
+	"github.com/tofugate/tofugate/store"
+)
+
+// maxAttempts bounds how often a write is planned anew because another came between.
+const maxAttempts = 5
+
+// Options are what every write takes.
+type Options struct {
+	DryRun, AllowReplace, AllowDestroy, AllowDataLoss, Forget bool
+	IfMatch, IfNoneMatch                                      []string // ETags, or "*"
+	IdempotencyKey                                            string
+	// Wait is how long to wait for the write to finish. The config's wait bounds it.
+	Wait time.Duration
+	Size int64 // of the body, in bytes
+}
+
+// Answer is the result of a request for one record, of whatever kind.
+type Answer struct {
+	Body      any // nil after a delete
+	Name      string
+	ETag      string
+	Created   bool
+	Operation string // the write's, if it has one
+	Pending   bool   // the operation has not finished
+	Replayed  bool   // an earlier request with the same idempotency key did the work
+}
+
+// request is a write by any caller, to a record of any kind.
+type request struct {
+	Call
+	Options
+	key     store.Key
+	kind    string // in the audit trail, unless the plan knows better
+	target  target
+	consent consent
+	timeout time.Duration // for planning
+	// background says that nobody is waiting for an answer. The request then waits to the end, and
+	// makes no operation of a plan that would do nothing.
+	background bool
+}
+
+// target is what differs between the kinds of record that a request can write.
+type target interface {
+	// authorize checks all that takes no record.
+	authorize() error
+	// fingerprint tells the request from any other with the same idempotency key.
+	fingerprint() string
+	// plan refuses whatever can be refused, and writes nothing. Prior is nil if there is no record.
+	// Earlier is how the same request ended before, if it is to be finished now.
+	plan(ctx context.Context, key store.Key, prior *record.Record, earlier *ending) (plan, error)
+	// show renders the record that the write has left.
+	show(r *record.Record, reveal bool, warnings []string) (any, error)
+	// explain adds to a failure what the caller needs to carry on. Left may be nil.
+	explain(p *problem.Problem, left *record.Record)
+}
+
+// plan is a planned write.
+type plan interface {
+	// kind names it in the audit trail, or is empty to go by the request.
+	kind() string
+	// idle reports whether applying it would do nothing.
+	idle() bool
+	harm() engine.Harm
+	// refuse is the problem with its harm, to which the caller has not agreed.
+	refuse() error
+	// preview shows it, or foretells why it would be refused.
+	preview(ctx context.Context, reveal bool) (any, error)
+	// apply carries it out. An error means what that of engine.Apply does.
+	apply(context.Context, *journal.Operation) (journal.Outcome, error)
+}
+
+// submit is the way of every write: authorize, replay, plan, dry run, consent, run, wait, answer. A
+// rule that is to hold for all writes belongs here.
+func (g *Gateway) submit(ctx context.Context, r request) (Answer, error) {
+	if err := r.target.authorize(); err != nil {
+		return Answer{}, err
+	}
+	seat, err := g.seat(r)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer seat.release()
+	key := r.idempotency()
+	for range maxAttempts {
+		earlier, final, err := g.replay(ctx, key, seat.deadline)
+		if err != nil {
+			return Answer{}, err
+		} else if final {
+			return g.answer(ctx, r, *earlier)
+		} else if earlier != nil {
+			r.key = earlier.target // which has the name that was generated then
+		}
+		e, err := g.attempt(ctx, r, seat, key, earlier)
+		if err == nil {
+			return g.answer(ctx, r, e)
+		}
+		err = g.remember(ctx, r, key, err)
+		if !errors.Is(err, store.ErrStale) && !errors.Is(err, store.ErrKeyTaken) {
+			return Answer{}, err
+		}
+	}
+	return Answer{}, store.ErrStale
+}
+
+// attempt plans a request, and takes the plan as far as the request asks. An error means that nothing
+// was changed.
+func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store.Idempotency, earlier *ending) (e ending, err error) {
+	var p plan
+	err = g.reading(ctx, r.timeout, func(ctx context.Context) (err error) {
+		if p, err = g.plan(ctx, r, earlier); err == nil && r.DryRun {
+			e.preview, err = p.preview(ctx, r.Reveal)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return e, err
+	case r.DryRun: // which shows harm, and so needs no consent
+		return e, g.auditReveal(ctx, r.Call, r.key)
+	case !r.consent.covers(p.harm()):
+		return e, p.refuse()
+	case r.background && p.idle():
+		return e, nil
+	}
+	op := g.begin(r.Call, cmp.Or(p.kind(), r.kind), r.key, key)
+	return g.wait(ctx, r, seat, op, g.run(ctx, r, seat, op, p))
+}
+
+func (g *Gateway) plan(ctx context.Context, r request, earlier *ending) (plan, error) {
+	prior, err := g.journal.Get(ctx, r.key)
+	if err != nil {
+		return nil, err
+	}
+	if err := prior.Writable(); err != nil && !r.Forget {
+		return nil, err
+	}
+	return r.target.plan(ctx, r.key, prior, earlier)
+}
+
+// consent is what a caller has agreed to lose.
+type consent struct {
+	objects  bool
+	data     bool
+	unwanted bool // the data of objects that are no longer declared, or are declared absent
+}
+
+// fullConsent is that of a request whose very purpose is to destroy, or to do what was shown.
+var fullConsent = consent{objects: true, data: true}
+
+func (c consent) covers(h engine.Harm) bool {
+	lost := h.DataLost
+	if c.unwanted {
+		lost = h.Replaced
+	}
+	return h.Destroyed == nil || c.objects && (lost == nil || c.data)
+}
+
+// consentQuery is the query that agrees to some harm, given the flag that agrees to destroying objects.
+func consentQuery(flag string, h engine.Harm) string {
+	if h.DataLost != nil {
+		return "?" + flag + "=true&allow_data_loss=true"
+	}
+	return "?" + flag + "=true"
+}
+
+// checkPreconditions holds a record, which may be nil, against the conditional headers. On the retry
+// of a create, the record that it left does not count as existing.
+func (o Options) checkPreconditions(prior *record.Record, retry bool) error {
+	matches := func(tags []string) bool { return slices.Contains(tags, "*") || slices.Contains(tags, view.ETag(prior)) }
+	switch {
+	case prior == nil && o.IfMatch != nil:
+		return problem.New(problem.PreconditionFailed, "If-Match is set, but there is no such record")
+	case prior == nil:
+	case o.IfMatch != nil && !matches(o.IfMatch):
+		return problem.New(problem.PreconditionFailed, "the record has changed: its ETag is now %s", view.ETag(prior))
+	case matches(o.IfNoneMatch) && !retry:
+		return problem.New(problem.PreconditionFailed, "If-None-Match is set, but the record exists")
+	}
+	return nil
+}
+
+// ending is how a request ended, or how it stands.
+type ending struct {
+	journal.Outcome
+	preview   any // of a dry run, which has nothing else
+	target    store.Key
+	operation string
+	pending   bool
+	replayed  bool
+}
+
+func endingOf(op *store.Operation) (ending, error) {
+	outcome, err := journal.OutcomeOf(op)
+	return ending{Outcome: outcome, target: op.Target, operation: op.ID, pending: op.Status == store.Running}, err
+}
+
+// answer renders an ending.
+func (g *Gateway) answer(ctx context.Context, r request, e ending) (Answer, error) {
+	a := Answer{Body: e.preview, Created: e.Created, Operation: e.operation, Pending: e.pending, Replayed: e.replayed}
+	if e.Problem != nil {
+		p := *e.Problem
+		r.target.explain(&p, e.Record)
+		return a, &p
+	}
+	var err error
+	if e.pending && e.Record == nil {
+		if e.Record, err = g.journal.Get(ctx, e.target); err == nil && e.Record == nil {
+			err = problem.New(problem.Busy, "the operation %s has just ended; send the request again for its outcome", e.operation)
+		}
+	}
+	if e.Record == nil {
+		return a, err
+	}
+	if g.auditReveal(ctx, r.Call, e.target) != nil {
+		// The write has been made, so it must not be reported as failed.
+		r.Reveal, e.Warnings = false, append(e.Warnings, "nothing is revealed, since that could not be audited")
+	}
+	a.Name, a.ETag = e.Record.Name, view.ETag(e.Record)
+	a.Body, err = r.target.show(e.Record, r.Reveal, view.List(e.Warnings))
+	return a, err
+}

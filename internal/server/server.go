@@ -1,0 +1,132 @@
+// Package server puts a gateway together from a config, and serves it. It owns the order in which the
+// parts start and stop.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tofugate/tofugate/api"
+	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/config"
+	"github.com/tofugate/tofugate/internal/fleet"
+	"github.com/tofugate/tofugate/internal/gateway"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/tenant"
+	"github.com/tofugate/tofugate/store"
+)
+
+// Parts are what a gateway stands on.
+type Parts struct {
+	Catalog *catalog.Catalog
+	Pool    *tenant.Pool
+	Journal *journal.Journal
+
+	db      *store.Store
+	replica *store.Replica
+}
+
+// WithParts compiles a config, joins its store as a replica, and closes all again once use has returned.
+func WithParts(ctx context.Context, cfg *config.Config, log *slog.Logger, use func(Parts) error) error {
+	types, err := Compile(ctx, cfg, filepath.Join(cfg.DataDir, "schemas"))
+	if err != nil {
+		return err
+	}
+	secrets, closeVault, err := openVault(cfg, log)
+	if err != nil {
+		return err
+	}
+	defer closeVault()
+	db, err := store.Open(ctx, storeOptions(cfg, secrets))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	replica, err := db.Join(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer leave(replica, log)
+	home := filepath.Join(cfg.DataDir, "home")
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	pool := tenant.NewPool(tenant.Options{Vault: secrets, Dir: cfg.Dir, Home: home, Log: log})
+	defer pool.Close()
+	return use(Parts{Catalog: types, Pool: pool, Journal: journal.New(db, replica, log), db: db, replica: replica})
+}
+
+// Serve runs a gateway on its parts until the context ends. It calls listening once requests can be sent.
+func (p Parts) Serve(ctx context.Context, cfg *config.Config, metrics http.Handler, log *slog.Logger, listening func(url, replica string)) error {
+	server, listener, err := listen(cfg, log)
+	if err != nil {
+		return err
+	}
+	g := gateway.Start(ctx, gateway.NewSnapshot(cfg, p.Catalog), p.Pool, p.Journal, log)
+	fleets := fleet.Start(ctx, g, p.db, p.replica, log)
+	server.Handler = api.New(g, fleets, cfg, metrics, log)
+	drain := func() {
+		fleets.Stop()
+		g.Stop()
+		fleets.Wait()
+	}
+	return run(ctx, server, listener, drain, log, func(url string) { listening(url, p.replica.ID) })
+}
+
+func listen(cfg *config.Config, log *slog.Logger) (*http.Server, net.Listener, error) {
+	server := &http.Server{
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+	}
+	if cfg.TLS != nil {
+		certificate := &certificate{files: *cfg.TLS, log: log}
+		if err := certificate.load(); err != nil {
+			return nil, nil, fmt.Errorf("tls: %w", err)
+		}
+		server.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate.get}
+	}
+	listener, err := net.Listen("tcp", cfg.Listen)
+	return server, listener, err
+}
+
+// run serves until the context ends. The listener stays open while writes finish, so that readiness
+// is seen to fail and callers get their answers.
+func run(ctx context.Context, server *http.Server, listener net.Listener, drain func(), log *slog.Logger, listening func(url string)) error {
+	failed := make(chan error, 1)
+	if server.TLSConfig == nil {
+		go func() { failed <- server.Serve(listener) }()
+		listening("http://" + listener.Addr().String())
+	} else {
+		go func() { failed <- server.ServeTLS(listener, "", "") }()
+		listening("https://" + listener.Addr().String())
+	}
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	log.Info("stopping once running writes have finished")
+	drain()
+	closing, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if server.Shutdown(closing) != nil {
+		err = errors.Join(err, server.Close())
+	}
+	return err
+}
+
+func leave(replica *store.Replica, log *slog.Logger) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if err := replica.Leave(ctx); err != nil {
+		log.Warn("the lease will lapse by itself", "error", err)
+	}
+}

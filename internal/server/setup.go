@@ -1,0 +1,101 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/config"
+	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/store"
+	"github.com/tofugate/tofugate/tofu"
+	"github.com/tofugate/tofugate/vault"
+)
+
+// NewInstaller finds and fetches providers as the config says.
+func NewInstaller(cfg *config.Config) *tofu.Installer {
+	return &tofu.Installer{Dirs: cfg.Install.Dirs, Offline: cfg.Install.Offline, CacheDir: filepath.Join(cfg.DataDir, "install")}
+}
+
+// NoSchemaCache is for commands that only look: they ask each provider, and keep no schemas.
+const NoSchemaCache = ""
+
+// Compile finds the providers and checks the config against them. `check` and `serve` share it, so
+// that a config that passes the one starts under the other.
+func Compile(ctx context.Context, cfg *config.Config, schemaCache string) (*catalog.Catalog, error) {
+	types, err := catalog.Load(ctx, cfg, NewInstaller(cfg), schemaCache)
+	if err == nil {
+		types, err = stack.LoadBlueprints(cfg, types)
+	}
+	var faults config.Faults
+	for _, provider := range cfg.Providers {
+		faults = append(faults, provider.CheckExamples()...)
+	}
+	if len(faults) > 0 {
+		return nil, JoinFaults(err, faults)
+	}
+	return types, err
+}
+
+// JoinFaults makes one sorted list of the faults in several errors.
+func JoinFaults(errs ...error) error {
+	var all config.Faults
+	var others []error
+	for _, err := range errs {
+		if faults, ok := errors.AsType[config.Faults](err); ok {
+			all = append(all, faults...)
+		} else if err != nil {
+			others = append(others, err)
+		}
+	}
+	if len(all) > 0 {
+		others = append(others, all)
+	}
+	return errors.Join(others...)
+}
+
+// openVault returns nil if the config has no Vault.
+func openVault(cfg *config.Config, log *slog.Logger) (client *vault.Client, closeVault func(), err error) {
+	if cfg.Vault == nil {
+		return nil, func() {}, nil
+	}
+	if client, err = vault.New(*cfg.Vault, log); err != nil {
+		return nil, nil, err
+	}
+	return client, client.Close, nil
+}
+
+func storeOptions(cfg *config.Config, secrets *vault.Client) store.Options {
+	opts := store.Options{URL: cfg.Store.URL, Dir: cfg.DataDir, Lease: cfg.Store.Lease}
+	if cfg.Store.KeyFile != "" {
+		opts.Key = store.KeyFile(cfg.Store.KeyFile)
+	}
+	if cfg.Store.VaultTransit != "" {
+		opts.Key = secrets.Transit(cfg.Store.VaultTransit)
+	}
+	for _, file := range cfg.Store.OldKeyFiles {
+		opts.OldKeys = append(opts.OldKeys, store.KeyFile(file))
+	}
+	if cfg.Store.OldVaultTransit != "" {
+		opts.OldKeys = append(opts.OldKeys, secrets.Transit(cfg.Store.OldVaultTransit))
+	}
+	return opts
+}
+
+// WithStore opens a store that exists already, beside any gateways that are running on it.
+func WithStore(ctx context.Context, cfg *config.Config, use func(*store.Store) error) error {
+	secrets, closeVault, err := openVault(cfg, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	defer closeVault()
+	opts := storeOptions(cfg, secrets)
+	opts.MustExist = true
+	db, err := store.Open(ctx, opts)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(db), db.Close())
+}
