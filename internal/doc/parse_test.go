@@ -254,12 +254,43 @@ func TestParseStored(t *testing.T) {
 	}
 }
 
-func BenchmarkParseStored(b *testing.B) {
-	data := []byte(`{"id":"1:acme-ops","org_id":"1","title":"Ops","url":"/dashboards/f/acme-ops/ops","tags":["a","b"],"n":12,"parent":null}`)
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := doc.ParseStored(data); err != nil {
-			b.Fatal(err)
-		}
+func BenchmarkParse(b *testing.B) {
+	const members = 1000
+	var inJSON, inYAML []string
+	for i := range members {
+		inJSON = append(inJSON, fmt.Sprintf(`  "r%d": {"$type": "random_integer", "min": 1, "max": 9999, "keepers": {"note": "café\n%[1]d"}}`, i))
+		inYAML = append(inYAML, fmt.Sprintf(`  r%d: {$type: random_integer, min: 1, max: 9999, keepers: {note: "café\n%[1]d"}}`, i))
+	}
+	body := []byte(`{"name": "port", "labels": {"team": "web"}, "spec": {"min": 20000, "max": 29999, "seed": "web"}}`)
+	record := []byte(`{"id":"1:acme-ops","org_id":"1","title":"Ops","url":"/dashboards/f/acme-ops/ops","tags":["a","b"],"n":12,"parent":null}`)
+	jsonStack := []byte("{\"resources\": {\n" + strings.Join(inJSON, ",\n") + "}}")
+	yamlStack := []byte("resources:\n" + strings.Join(inYAML, "\n"))
+	yamlStream := []byte(strings.Join(inYAML, "\n---\n"))
+
+	input := func(data []byte) (*doc.Node, error) { return doc.Parse(data, doc.Detect) }
+	stream := func(data []byte) (*doc.Node, error) {
+		_, _, err := new(doc.Files).Parse(data, 1)
+		return nil, err
+	}
+	for _, tt := range []struct {
+		name  string
+		parse func([]byte) (*doc.Node, error)
+		data  []byte
+	}{
+		{"JSON body", input, body},
+		{"JSON stack", input, jsonStack},
+		{"stored record", doc.ParseStored, record},
+		{"stored stack", doc.ParseStored, parse(b, string(jsonStack)).AppendJSON(nil)},
+		{"YAML stack", input, yamlStack},
+		{"YAML stream", stream, yamlStream},
+	} {
+		b.Run(tt.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := tt.parse(tt.data); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
