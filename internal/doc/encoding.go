@@ -1,11 +1,12 @@
 package doc
 
 import (
-	"bytes"
-	"encoding/binary"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -13,55 +14,31 @@ const byteOrderMark = "\uFEFF"
 // decode returns the input as valid UTF-8 with no byte order mark. UTF-16 without a mark is known
 // by the zero byte of its first character, which is ASCII in any real document.
 func decode(data []byte) (string, *Error) {
-	var order binary.ByteOrder
+	text := string(data)
 	switch {
-	case len(data) < 2:
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
+	case len(text) < 2:
+	case text[:2] == "\xff\xfe", text[0] != 0 && text[1] == 0:
+		return decodeUTF16(text, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM))
+	case text[:2] == "\xfe\xff", text[0] == 0 && text[1] != 0:
+		return decodeUTF16(text, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM))
 	}
-	if order != nil {
-		return decodeUTF16(data, order)
+	text = strings.TrimPrefix(text, byteOrderMark)
+	if !utf8.ValidString(text) {
+		_, valid, _ := transform.String(encoding.UTF8Validator, text)
+		return "", errorAt(text, valid, "the text is not valid UTF-8; save it as UTF-8")
 	}
-	text := strings.TrimPrefix(string(data), byteOrderMark)
-	if utf8.ValidString(text) {
-		return text, nil
-	}
-	valid := 0
-	for {
-		r, size := utf8.DecodeRuneInString(text[valid:])
-		if r == utf8.RuneError && size == 1 {
-			return "", errorAt(text, valid, "the text is not valid UTF-8; save it as UTF-8")
-		}
-		valid += size
-	}
+	return text, nil
 }
 
-func decodeUTF16(data []byte, order binary.ByteOrder) (string, *Error) {
-	if order.Uint16(data) == 0xFEFF {
-		data = data[2:]
+// decodeUTF16 refuses text that does not encode back to its source. The library never fails: it
+// puts U+FFFD for what is broken, which would change a value in silence.
+func decodeUTF16(source string, utf16 encoding.Encoding) (string, *Error) {
+	marked, _ := utf16.NewDecoder().String(source)
+	text := strings.TrimPrefix(marked, byteOrderMark)
+	if again, _ := utf16.NewEncoder().String(marked); again != source {
+		return "", errorAt(text, strings.IndexRune(text, utf8.RuneError), "the text is not valid UTF-16: it has a lone surrogate, or ends in half a character")
 	}
-	var text strings.Builder
-	text.Grow(len(data) / 2)
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			var low rune
-			if len(data) >= 4 {
-				data = data[2:]
-				low = rune(order.Uint16(data))
-			}
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-				return "", errorAt(text.String(), text.Len(), "the text is not valid UTF-16: it has a lone surrogate")
-			}
-		}
-		text.WriteRune(r)
-	}
-	if len(data) > 0 {
-		return "", errorAt(text.String(), text.Len(), "the text is not valid UTF-16: it ends in half a character")
-	}
-	return text.String(), nil
+	return text, nil
 }
 
 // cursor turns byte offsets into positions, in linear time if the offsets never decrease.

@@ -53,6 +53,7 @@ var accepted = []struct{ name, text, want string }{
 	{"UTF-16 BE with a mark", inUTF16("\uFEFFa: é", binary.BigEndian), `{"a":"é"}`},
 	{"UTF-16 LE", inUTF16("a: é", binary.LittleEndian), `{"a":"é"}`},
 	{"UTF-16 BE", inUTF16(`{"a": 1}`, binary.BigEndian), `{"a":1}`},
+	{"UTF-16 with a replacement character", inUTF16("\uFEFFa: \uFFFD", binary.LittleEndian), "{\"a\":\"\uFFFD\"}"},
 	{"flow YAML", `{spec: {length: 8}}`, `{"spec":{"length":8}}`},
 	{"YAML line ends", "a: |\r\n  x\r\n  y\r\nb: 1\rc: 2", `{"a":"x\ny\n","b":1,"c":2}`},
 	{"YAML 1.1 words are text", "- no\n- on\n- 2030-01-01\n- 1_000\n- 0b1\n- 1:30\n- <<", `["no","on","2030-01-01","1_000","0b1","1:30","<<"]`},
