@@ -33,12 +33,17 @@ func decode(data []byte) (string, *Error) {
 // decodeUTF16 refuses text that does not encode back to its source. The library never fails: it
 // puts U+FFFD for what is broken, which would change a value in silence.
 func decodeUTF16(source string, utf16 encoding.Encoding) (string, *Error) {
-	marked, _ := utf16.NewDecoder().String(source)
-	text := strings.TrimPrefix(marked, byteOrderMark)
-	if again, _ := utf16.NewEncoder().String(marked); again != source {
-		return "", errorAt(text, strings.IndexRune(text, utf8.RuneError), "the text is not valid UTF-16: it has a lone surrogate, or ends in half a character")
+	text, _ := utf16.NewDecoder().String(source)
+	again, _ := utf16.NewEncoder().String(text)
+	if again == source {
+		return strings.TrimPrefix(text, byteOrderMark), nil
 	}
-	return text, nil
+	intact := 0
+	for intact+2 <= len(source) && source[intact:intact+2] == again[intact:intact+2] {
+		intact += 2
+	}
+	before, _ := decodeUTF16(source[:intact], utf16)
+	return "", errorAt(before, len(before), "the text is not valid UTF-16: it has a lone surrogate, or ends in half a character")
 }
 
 // cursor turns byte offsets into positions, in linear time if the offsets never decrease.

@@ -120,6 +120,7 @@ var refused = []struct{ text, pos, pointer, detail string }{
 	{"a: \xed\xa0\x80", "1:4", "", "not valid UTF-8"},
 	{"a\x00:\x00 \x00\x00\xd8b\x00", "1:4", "", "lone surrogate"},
 	{"\xff\xfea\x00b", "1:2", "", "half a character"},
+	{inUTF16("a: \uFFFD\nb: ", binary.BigEndian) + "\xdc\x00", "2:4", "", "lone surrogate"},
 
 	{`{"a": 1,}`, "1:8", "", "trailing comma"},
 	{"{\"a\": [[0], [1,\n]]}", "1:15", "/a/1", "trailing comma"},
