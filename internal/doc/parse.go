@@ -51,8 +51,7 @@ func parse(data []byte, format Format) (*Node, *Error) {
 	case strings.TrimLeft(text, blanks) == "":
 		return nil, empty()
 	case format == JSON, format == Detect && startsLikeJSON(text):
-		r := jsonReader{text: text, cursor: newCursor(text)}
-		return r.document()
+		return newJSONReader(text, false).document()
 	default:
 		return parseYAML(text)
 	}
@@ -61,9 +60,7 @@ func parse(data []byte, format Format) (*Node, *Error) {
 // ParseStored reads JSON that AppendJSON wrote. It records no positions, applies none of the
 // bounds on input, and does not look for duplicate keys. The error is an *Error.
 func ParseStored(data []byte) (*Node, error) {
-	text := string(data)
-	r := jsonReader{text: text, cursor: newCursor(text), stored: true}
-	return result(r.document())
+	return result(newJSONReader(string(data), true).document())
 }
 
 // result keeps a nil *Error from becoming a non-nil error.
