@@ -19,6 +19,9 @@ type Files struct {
 
 // Parse reads a file of any number of documents, and leaves out the empty ones. Lines are counted
 // from first at the top of the file. The error is an *Error, and comes with the documents before it.
+//
+// The library's loader is given one document at a time. Given the file, it queues tokens past the
+// start of the next document, and so beyond the bound on a document's cost.
 func (f *Files) Parse(data []byte, first int) (documents []*Node, lines int, _ error) {
 	text, err := decode(data)
 	if err != nil {

@@ -30,6 +30,18 @@ func TestFilesKeepEachDocumentsLines(t *testing.T) {
 	}
 }
 
+func TestFilesReadEachDocumentApart(t *testing.T) {
+	costly := "a: '" + strings.Repeat(",", maxYAMLCost/5) + "'\n"
+	for name, text := range map[string]string{
+		"each has its own bound on cost": costly + "---\n" + costly,
+		"a later one names its version":  "a: 1\n---\n...\n%YAML 1.2\n---\nb: 2\n",
+	} {
+		if documents, _, err := new(Files).Parse([]byte(text), 1); len(documents) != 2 || err != nil {
+			t.Errorf("%s: got %d documents and %v", name, len(documents), err)
+		}
+	}
+}
+
 func TestFilesShareOneBoundOnAliases(t *testing.T) {
 	text := []byte("l0: &l0 x\n")
 	for i := range 5 {
