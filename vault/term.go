@@ -8,6 +8,9 @@ import (
 
 // term is the life of a token or a lease. It is renewed once a third of it has passed, and is
 // ending once only a third is left: because Vault grants no more, or cannot be reached.
+//
+// The library's LifetimeWatcher cannot stand in. It stops renewing when it warns, gives no warning
+// while a renewal hangs, and does not report a renewal that failed, so a revoked lease goes unseen.
 type term struct {
 	ending    context.Context
 	setEnding context.CancelFunc
