@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v7"
 )
 
 // Client calls one gateway. It is safe for concurrent use, once its fields are set.
@@ -64,9 +66,11 @@ func (c *Client) do(ctx context.Context, r *request) (*answer, error) {
 		r.header.Set("Idempotency-Key", rand.Text())
 	}
 	var started *Problem // the last failure of an attempt that got to work
-	for attempt, backoff := 1, firstBackoff; ; attempt, backoff = attempt+1, min(2*backoff, longestBackoff) {
+	// Not backoff.Retry, in which a Retry-After replaces the pause and starts the doubling again.
+	pauses := backoff.ExponentialBackOff{InitialInterval: firstBackoff, MaxInterval: longestBackoff, Multiplier: 2}
+	for attempt := 1; ; attempt++ {
 		a, err := c.finish(ctx, r)
-		pause := backoff
+		pause := pauses.NextBackOff()
 		_, passing := errors.AsType[lostError](err)
 		if p, ok := errors.AsType[*Problem](err); ok {
 			if started != nil && (p.Code == "stale_plan" || p.Code == "precondition_failed") {

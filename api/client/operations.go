@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v7"
 )
 
 const firstPoll, longestPoll = 10 * time.Millisecond, 250 * time.Millisecond
@@ -62,7 +64,8 @@ func (c *Client) follow(ctx context.Context, namespace, id string, report func(*
 	if report == nil {
 		r.header.Set("Prefer", "wait=25")
 	}
-	for pause := firstPoll; ; pause = min(2*pause, longestPoll) {
+	pauses := backoff.ExponentialBackOff{InitialInterval: firstPoll, MaxInterval: longestPoll, Multiplier: 2}
+	for {
 		op, err := call[Operation](ctx, c, r)
 		if err != nil {
 			return nil, err
@@ -73,7 +76,7 @@ func (c *Client) follow(ctx context.Context, namespace, id string, report func(*
 		if op.Status != "running" {
 			return op, nil
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := sleep(ctx, pauses.NextBackOff()); err != nil {
 			return nil, err
 		}
 	}
