@@ -230,9 +230,6 @@ func TestVaultProviderOnSDKv2(t *testing.T) {
 
 func TestTheLargestSchemaFits(t *testing.T) {
 	t.Parallel()
-	if testing.Short() {
-		t.Skip("the aws provider takes seconds to describe itself")
-	}
 	schema := startProvider(t, testenv.Provider(t, "aws"), tofu.Options{Env: []string{"AWS_EC2_METADATA_DISABLED=true"}}).Schema()
 	if len(schema.Resources) < 1000 || !schema.Resources["aws_ssm_parameter"].Block().Attributes["value_wo"].WriteOnly {
 		t.Errorf("got %d resource types", len(schema.Resources))

@@ -111,6 +111,7 @@ func TestTheSchemaCacheIsNeverWrong(t *testing.T) {
 	})
 
 	t.Run("binaries with no build id, of one size and age", func(t *testing.T) {
+		testenv.SkipIfShort(t, "links two more providers")
 		build := func(version string) string {
 			program := testenv.Build(t, "../internal/testprovider", "-ldflags=-s -w -buildid=fixed -X main.version="+version)
 			if err := os.Chtimes(program, time.Unix(1, 0), time.Unix(1, 0)); err != nil {

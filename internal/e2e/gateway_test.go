@@ -34,6 +34,7 @@ const patience = 90 * time.Second
 
 // binary is the tofugate command.
 func binary(t testing.TB, buildFlags ...string) string {
+	testenv.SkipIfShort(t, "runs the gateway")
 	return testenv.Build(t, "github.com/tofugate/tofugate/cmd/tofugate", buildFlags...)
 }
 
@@ -50,6 +51,7 @@ type site struct {
 // of our own provider. Every other provider is found by its source.
 func newSite(t testing.TB, config string, env ...string) *site {
 	t.Helper()
+	testenv.SkipIfShort(t, "runs the gateway")
 	s := &site{t: t, dir: t.TempDir(), env: env}
 	s.config = filepath.Join(s.dir, "tofugate.yaml")
 	s.configure(config)

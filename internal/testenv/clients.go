@@ -11,6 +11,7 @@ import (
 // Node returns the path of Node.js.
 func Node(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t, "needs node")
 	path, err := exec.LookPath("node")
 	if err != nil {
 		missing(t, "node", "put Node.js 20.19 or later and npm on PATH, and run `make tools`")
@@ -34,6 +35,7 @@ func NodeModules(t testing.TB, dir string) string {
 // GoModules makes sure that the module in a directory builds with no download.
 func GoModules(t testing.TB, dir string) {
 	t.Helper()
+	SkipIfShort(t, "needs the modules of "+filepath.Base(dir))
 	cmd := exec.Command("go", "mod", "download")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off")
 	if cmd.Run() != nil {
@@ -44,6 +46,7 @@ func GoModules(t testing.TB, dir string) {
 // Chromium returns the path of a browser that can run headless.
 func Chromium(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t, "needs chromium")
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path

@@ -7,6 +7,9 @@
 // Programs are also looked for on PATH. A test whose part is missing is skipped
 // with a line that says how to get it; under CI=true it fails instead.
 //
+// Under -short, a test that asks for a server, a real provider or an installed
+// program is skipped, whether or not that is there. The test provider is still built.
+//
 // Servers listen on loopback and stop when their test ends. On Linux they also
 // die with a test binary that is killed.
 package testenv

@@ -17,6 +17,8 @@ type GrafanaServer struct {
 
 // Grafana starts a fake of the test's own.
 func Grafana(t testing.TB) *GrafanaServer {
+	t.Helper()
+	SkipIfShort(t, "needs Grafana")
 	fake, password := grafana.New(), rand.Text()
 	fake.AddUser("admin", password)
 	server := httptest.NewServer(fake)

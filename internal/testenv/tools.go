@@ -67,6 +67,7 @@ func Version(name string) string { return pinned(name).version }
 // Provider returns the path of a pinned provider's binary.
 func Provider(t testing.TB, name string) string {
 	t.Helper()
+	SkipIfShort(t, "needs a real provider")
 	pin := pinned(name)
 	dir := filepath.Join(cacheDir, "mirror", "registry.terraform.io", pin.source, pin.version, runtime.GOOS+"_"+runtime.GOARCH)
 	entries, _ := os.ReadDir(dir) // A directory that cannot be read holds no provider.
@@ -92,6 +93,7 @@ func Mirror(t testing.TB) string {
 // Tool returns the path of a program: the pinned one, or else the system's.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
+	SkipIfShort(t, "needs "+name)
 	// Debian keeps PostgreSQL's server off PATH, in a directory for each version.
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name)
 	slices.Reverse(debian)
@@ -104,11 +106,30 @@ func Tool(t testing.TB, name string) string {
 	return ""
 }
 
-// missing ends a test that lacks a part. `go test` hides why a test was skipped,
-// so the reason also goes to the file $TOFUGATE_SKIP_LOG, which `make test` prints.
+// SkipIfShort ends a test under -short. The reason completes "a test that", as in "needs vault".
+func SkipIfShort(t testing.TB, reason string) {
+	t.Helper()
+	if !testing.Short() {
+		return
+	}
+	reason = "-short leaves out a test that " + reason
+	// Hosted runners all set CI. Only `make test`, which sets the log, promises to run everything there.
+	if os.Getenv("TOFUGATE_SKIP_LOG") == "" {
+		t.Skip(reason)
+	}
+	skip(t, reason)
+}
+
+// missing ends a test that lacks a part.
 func missing(t testing.TB, part, remedy string) {
 	t.Helper()
-	reason := part + " is missing: " + remedy
+	skip(t, part+" is missing: "+remedy)
+}
+
+// skip fails a test under CI=true, and skips it elsewhere. `go test` hides why a test was skipped,
+// so the reason also goes to the file $TOFUGATE_SKIP_LOG, which `make test` prints.
+func skip(t testing.TB, reason string) {
+	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(reason)
 	}

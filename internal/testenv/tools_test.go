@@ -53,6 +53,25 @@ func TestMissingPartSkipsExceptInCI(t *testing.T) {
 	}
 }
 
+func TestShortSkipsExceptInMakeTestInCI(t *testing.T) {
+	if os.Getenv("TESTENV_BARE") != "" {
+		Vault(t)
+		return
+	}
+	t.Parallel()
+	log := filepath.Join(t.TempDir(), "skips")
+	for _, tt := range []struct{ ci, log, want string }{
+		{"", "", "--- SKIP"}, {"true", "", "--- SKIP"}, {"", log, "--- SKIP"}, {"true", log, "--- FAIL"},
+	} {
+		cmd := exec.Command(os.Args[0], "-test.short", "-test.v", "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), "TESTENV_BARE=1", "TOFUGATE_SKIP_LOG="+tt.log, "CI="+tt.ci)
+		out, _ := cmd.CombinedOutput()
+		if !strings.Contains(string(out), tt.want) || !strings.Contains(string(out), "-short leaves out a test that needs vault") {
+			t.Errorf("%+v:\n%s", tt, out)
+		}
+	}
+}
+
 func TestBuildCompilesOnce(t *testing.T) {
 	t.Parallel()
 	program := Build(t, "./testdata/greet", "-ldflags=-X main.greeting=hello")
