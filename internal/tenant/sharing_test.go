@@ -32,6 +32,7 @@ config: {label: "${secret.org}", token: '${secret.token}'}`, surroundings{})
 	onePlace := newFixture(t, "credentials: {file: {path: all.json}}", surroundings{})
 	onePlace.setToken("all", "1")
 	none := newFixture(t, "", surroundings{})
+	none.provider.Name = "other"
 
 	for _, tc := range []struct {
 		f    *fixture
