@@ -87,23 +87,50 @@ var (
 	}
 )
 
+// applyDifferences makes a node of HCL's differ in the two ways that we do. The right side of && or
+// || excuses no error on the left, and the condition of a for is evaluated only for elements.
+func applyDifferences(node hclsyntax.Node) hcl.Diagnostics {
+	if x, ok := node.(*hclsyntax.BinaryOpExpr); ok && x.Op.ShortCircuit != nil {
+		original, strict := x.Op, *x.Op
+		strict.ShortCircuit = func(left, right cty.Value, leftDiags, rightDiags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
+			if leftDiags.HasErrors() {
+				return cty.UnknownVal(cty.Bool), leftDiags
+			}
+			return original.ShortCircuit(left, right, leftDiags, rightDiags)
+		}
+		x.Op = &strict
+	}
+	if x, ok := node.(*hclsyntax.ForExpr); ok && x.CondExpr != nil {
+		x.CondExpr = elementCondition{x.CondExpr, x.ValVar}
+	}
+	return nil
+}
+
+// elementCondition passes the trial that HCL gives a condition, with an unknown for the element.
+type elementCondition struct {
+	hclsyntax.Expression
+	element string
+}
+
+func (c elementCondition) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if !ctx.Variables[c.element].IsKnown() {
+		return cty.True, nil
+	}
+	return c.Expression.Value(ctx)
+}
+
 func TestEvalAgreesWithHCL(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		source := "${" + expressions(leaves, forms, 2).Draw(t, "expression") + "}"
 		reference, _ := hclsyntax.ParseTemplate([]byte(source), "", hcl.InitialPos)
+		_ = hclsyntax.VisitAll(reference, applyDifferences)
 		want, diags := reference.Value(&hcl.EvalContext{Variables: scope})
 		template, err := expr.Parse(source)
 		if err != nil {
 			t.Fatal(err)
 		}
 		got, err := template.Eval(scope, nil)
-		if err != nil && !diags.HasErrors() && strings.ContainsAny(source, "&|") {
-			t.Skip("HCL also lets the right side of && or || excuse an error on the left")
-		}
-		if err == nil && diags.HasErrors() && strings.Contains(source, " if ") {
-			t.Skip("HCL also checks the condition of a for that has no elements")
-		}
 		if diags.HasErrors() != (err != nil) || err == nil && !got.RawEquals(want) {
 			t.Fatalf("got %#v, %v; HCL gives %#v, %v", got, err, want, diags)
 		}
