@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
@@ -129,41 +128,51 @@ func TestSteadyWritesOutliveShortLeases(t *testing.T) {
 	must(t, err)
 	defer db.Close(t.Context())
 	var turn sync.Mutex
-	leased := func(user string) (exists bool) {
+	count := func(statement string, args ...any) int64 {
 		turn.Lock()
 		defer turn.Unlock()
-		return db.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_roles WHERE rolname = $1)", user).Scan(&exists) == nil && exists
+		result, err := db.Exec(t.Context(), statement, args...)
+		if err != nil {
+			t.Error(err)
+		}
+		return result.RowsAffected()
 	}
+	// The backend takes a user whose lease had not ended when the write was sent, however long that takes.
+	count("CREATE TABLE accepted (name text)")
+	accepted := func(user string) bool { return count("SELECT FROM accepted WHERE name = $1", user) > 0 }
 	v.Write(t, "sys/mounts/database", vaultFields{"type": "database"})
 	v.Write(t, "database/config/pg", vaultFields{"plugin_name": "postgresql-database-plugin", "connection_url": url, "allowed_roles": "*"})
 	for ns, longest := range map[string]string{"expiring": "5s", "renewed": "1h"} {
-		v.Write(t, "database/roles/"+ns, vaultFields{"db_name": "pg", "default_ttl": "5s", "max_ttl": longest, "creation_statements": `CREATE ROLE "{{name}}"`})
+		v.Write(t, "database/roles/"+ns, vaultFields{
+			"db_name": "pg", "default_ttl": "5s", "max_ttl": longest,
+			"creation_statements": `CREATE ROLE "{{name}}"; INSERT INTO accepted VALUES ('{{name}}')`,
+		})
 	}
-	b := backend.New(t, backend.Options{ValidToken: leased})
+	b := backend.New(t, backend.Options{ValidToken: accepted})
 	g := serveFromVault(t, v, b, "database/creds/*", `
 credentials: {vault: {path: "database/creds/${ns}"}}
 config: {url: "${env.BACKEND}", token: "${secret.username}"}
 resources: {test_object: {as: object}}`)
 
-	tick := time.Tick(200 * time.Millisecond)
-	for i, end := 0, time.Now().Add(30*time.Second); time.Now().Before(end); i++ {
-		for _, ns := range []string{"expiring", "renewed"} {
-			began := time.Now()
-			r := g.put(ns+"/resources/object/o", fmt.Sprintf(`{"spec": {"name": %q, "value": "%d"}}`, ns, i))
-			// A write is promised a third of the lease. On a starved machine it may take longer.
-			if r.status != 200 && time.Since(began) < 1500*time.Millisecond {
-				r.is(201)
-			}
-		}
-		<-tick
+	write := func(ns string, value, status int) (user string) {
+		count("DELETE FROM accepted WHERE name NOT IN (SELECT rolname FROM pg_roles)")
+		g.put(ns+"/resources/object/o", fmt.Sprintf(`{"spec": {"name": %q, "value": "%d"}}`, ns, value)).is(status)
+		users := tokensUsed(b, ns)
+		return users[len(users)-1]
 	}
-	expiring, renewed := slices.Compact(tokensUsed(b, "expiring")), slices.Compact(tokensUsed(b, "renewed"))
-	if len(expiring) < 4 || len(renewed) > len(expiring)/2 {
-		t.Errorf("%d leases that expire were used, and %d that can be renewed", len(expiring), len(renewed))
-	}
+	write("expiring", 0, 201)
+	write("renewed", 0, 201)
+	value := 0
+	outlasted := map[string][]string{} // for each renewed lease, the expiring ones in use beside it
+	eventually(t, "one renewed lease has served beside four that expire", func() bool {
+		value++
+		expiring, renewed := write("expiring", value, 200), write("renewed", value, 200)
+		outlasted[renewed] = slices.Compact(append(outlasted[renewed], expiring))
+		return len(outlasted[renewed]) == 4
+	})
 	g.stop()
-	if slices.ContainsFunc(append(expiring, renewed...), leased) {
-		t.Error("a lease outlived the gateway")
+	if n := count("SELECT FROM accepted JOIN pg_roles ON name = rolname"); n > 0 {
+		t.Errorf("%d leases outlived the gateway", n)
 	}
 }
 

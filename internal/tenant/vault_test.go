@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -158,14 +157,20 @@ func TestSteadyCallsOutliveShortLeases(t *testing.T) {
 	t.Parallel()
 	l := newLeases(t, "username", "5s")
 	users := map[string]bool{}
-	for tick := time.Tick(20 * time.Millisecond); len(users) < 3 && !t.Failed(); <-tick {
-		began := time.Now()
+	var last *secret
+	eventually(t, "a third lease is in use", func() bool {
+		wasEnding := last != nil && last.ending()
 		loan := l.borrow("a")
-		user := labelOf(t, loan)
-		// A call is promised a third of the lease. On a starved machine it may take longer.
-		if users[user] = true; !l.valid(user) && time.Since(began) < 1500*time.Millisecond {
-			t.Errorf("a call ran as %s, whose lease had ended", user)
+		defer loan.Release()
+		user, lent := labelOf(t, loan), loan.proc.secret
+		if wasEnding && lent == last {
+			t.Fatalf("a call began as %s, in the last third of its lease", user)
 		}
-		loan.Release()
-	}
+		// A call may outlast its third. The lease must then have given its signal.
+		if !l.valid(user) && !lent.ending() {
+			t.Fatalf("a call ran as %s, whose lease had ended with no warning", user)
+		}
+		last, users[user] = lent, true
+		return len(users) == 3
+	})
 }
