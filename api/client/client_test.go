@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -118,6 +119,38 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		if _, err := c.Stack(ctx, "n", "s"); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("under Retry-After: %s, got %v", after, err)
 		}
+	}
+}
+
+// busyTransport answers 503 with no network, so that a test's clock can be a fake.
+type busyTransport struct {
+	retryAfter string
+	arrivals   []time.Time
+}
+
+func (b *busyTransport) RoundTrip(*http.Request) (*http.Response, error) {
+	b.arrivals = append(b.arrivals, time.Now())
+	return &http.Response{StatusCode: http.StatusServiceUnavailable, Header: http.Header{"Retry-After": {b.retryAfter}}, Body: http.NoBody}, nil
+}
+
+func TestPausesDoubleAndAreNoShorterThanRetryAfter(t *testing.T) {
+	t.Parallel()
+	for retryAfter, want := range map[string]string{
+		"":  "[100ms 200ms 400ms 800ms 1.6s 3.2s 6.4s 10s 10s]",
+		"1": "[1s 1s 1s 1s 1.6s 3.2s 6.4s 10s 10s]",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			busy := &busyTransport{retryAfter: retryAfter}
+			c := &Client{URL: "http://127.0.0.1", HTTP: &http.Client{Transport: busy}, Attempts: 10}
+			_, err := c.Stack(t.Context(), "n", "s")
+			var pauses []time.Duration
+			for i, arrival := range busy.arrivals[1:] {
+				pauses = append(pauses, arrival.Sub(busy.arrivals[i]))
+			}
+			if fmt.Sprint(pauses) != want || err == nil {
+				t.Errorf("under Retry-After %q: paused for %v, and got %v", retryAfter, pauses, err)
+			}
+		})
 	}
 }
 
