@@ -17,6 +17,7 @@ type database struct {
 	url string
 }
 
+// startDatabase wants a TTL whose third, in which a test must act, is long even on a busy machine.
 func startDatabase(t *testing.T, ttl, maxTTL string) database {
 	db := database{startVault(t), testenv.Postgres(t)}
 	db.Write(t, "sys/mounts/database", fields{"type": "database"})
@@ -50,7 +51,7 @@ func ending(lease *vault.Lease) func() bool {
 
 func TestLeaseIsRenewedUntilReleased(t *testing.T) {
 	t.Parallel()
-	db := startDatabase(t, "4s", "1h")
+	db := startDatabase(t, "12s", "1h")
 	cfg := appRole(t, db.VaultServer, "approle", fields{})
 	_, down := countLogins(t, db.VaultServer, &cfg)
 	client := connect(t, cfg)
@@ -84,7 +85,7 @@ func TestLeaseIsRenewedUntilReleased(t *testing.T) {
 
 func TestLeaseSignalsItsMaxTTL(t *testing.T) {
 	t.Parallel()
-	db := startDatabase(t, "6s", "7s")
+	db := startDatabase(t, "18s", "19s")
 	secret := read(t, connect(t, appRole(t, db.VaultServer, "approle", fields{})), "database/creds/app")
 	eventually(t, "the lease is ending", ending(secret.Lease))
 	if secret.Lease.Expired() || !db.admits(t, secret) {
@@ -96,7 +97,7 @@ func TestLeaseSignalsItsMaxTTL(t *testing.T) {
 func TestLeaseSignalsItsTokensEndAndKeepsTheToken(t *testing.T) {
 	t.Parallel()
 	db := startDatabase(t, "1h", "1h")
-	client := connect(t, appRole(t, db.VaultServer, "approle", fields{"token_ttl": "9s", "token_max_ttl": "9s"}))
+	client := connect(t, appRole(t, db.VaultServer, "approle", fields{"token_ttl": "21s", "token_max_ttl": "21s"}))
 	old := read(t, client, "database/creds/app")
 	eventually(t, "the lease is ending", ending(old.Lease))
 

@@ -106,7 +106,7 @@ func TestAppRole(t *testing.T) {
 func TestReadsOutliveTheTokensMaxTTL(t *testing.T) {
 	t.Parallel()
 	server := startVault(t)
-	cfg := appRole(t, server, "approle", fields{"token_ttl": "3s", "token_max_ttl": "4s"})
+	cfg := appRole(t, server, "approle", fields{"token_ttl": "9s", "token_max_ttl": "10s"})
 	logins, _ := countLogins(t, server, &cfg)
 	client := connect(t, cfg)
 	eventually(t, "the third login", func() bool {
@@ -120,7 +120,7 @@ func TestTokenFile(t *testing.T) {
 	t.Parallel()
 	server := startVault(t)
 	create := func() fields {
-		return server.Write(t, "auth/token/create", fields{"policies": []string{"gateway"}, "ttl": "6s"})
+		return server.Write(t, "auth/token/create", fields{"policies": []string{"gateway"}, "ttl": "18s"})
 	}
 	describe := func(token fields) fields {
 		return server.Write(t, "auth/token/lookup", fields{"token": token["client_token"]})

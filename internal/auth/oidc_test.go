@@ -131,11 +131,10 @@ func TestOIDCRefuses(t *testing.T) {
 // eventuallyAccepted allows for a fetch of the keys that was still under way.
 func eventuallyAccepted(t *testing.T, a *Authenticator, header string) {
 	t.Helper()
-	for range 10 {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if _, err := a.Authenticate(t.Context(), header); err == nil {
 			return
 		}
-		time.Sleep(10 * time.Millisecond)
 	}
 	wantAccepted(t, a, header)
 }

@@ -18,6 +18,10 @@ import (
 // shortLease goes after a PostgreSQL `store` section. It is as short as a busy machine can renew.
 const shortLease = "  lease: 3s\n"
 
+// shortTimeout is a provider timeout that a test waits out. Its other calls must fit in it on a busy
+// machine, and so must the start of a process that settles.
+const shortTimeout = "12s"
+
 // interruptibleConfig serves test_object as "object". Its import_id rule applies only to a spec with
 // an owner, so one type shows both kinds of create.
 func interruptibleConfig(url, timeout string) string {

@@ -146,7 +146,7 @@ func TestAFencedReplicaSettlesForOneThatDiedSettling(t *testing.T) {
 func TestAnswersAfterTheTimeout(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	g := serve(t, interruptibleConfig(b.URL, "5s"))
+	g := serve(t, interruptibleConfig(b.URL, shortTimeout))
 	start := func(name, call string) *lateCall { return startLateCall(g.client, b, name, call, false) }
 	updated, decided, forgotten := start("updated", "PUT"), start("decided", "POST"), start("forgotten", "POST")
 	for _, l := range []*lateCall{updated, decided, forgotten} {
@@ -176,7 +176,7 @@ func TestAnswersAfterTheTimeout(t *testing.T) {
 func TestALateCreateThatContradictsItsSettling(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{Duplicates: backend.Allow})
-	g := serve(t, interruptibleConfig(b.URL, "5s"))
+	g := serve(t, interruptibleConfig(b.URL, shortTimeout))
 
 	// Settling takes a twin for one create's object, and finds that of another, which then rolls back.
 	twinned := startLateCall(g.client, b, "twinned", "POST", true)

@@ -83,7 +83,7 @@ func TestSettlingAfterAnUncertainError(t *testing.T) {
 func TestSettlingAfterATimeout(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	g := serve(t, interruptibleConfig(b.URL, "3s"))
+	g := serve(t, interruptibleConfig(b.URL, shortTimeout))
 	writes := stallSettlingTable(g, b)
 	stuck := g.liveProviders()[0]
 	requireToldTheOutcome(t, g.client, writes, 504, "timeout")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/tofu"
 )
 
 func (f *fixture) wantFailure(namespace string, code problem.Code, cause string) {
@@ -80,16 +81,23 @@ func TestCommandTimeLimit(t *testing.T) {
 func TestCommandSecretExpires(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, fromScripts, surroundings{timing: func(t *timing) { t.retry = 10 * time.Millisecond }})
-	issue := func(ns, token string) (expires time.Time) {
-		expires = time.Now().Add(2 * time.Second)
-		f.write(ns+".sh", fmt.Sprintf(`echo '{"token": %q, "expires_at": %q}'`, token, expires.Format(time.RFC3339Nano)))
-		return expires
+	// A secret that has expired by the time it is printed is refused, and is then issued again.
+	start := func(ns string) (proc *tofu.Provider, expires time.Time) {
+		eventually(t, ns+" has a process", func() bool {
+			expires = time.Now().Add(2 * time.Second)
+			f.write(ns+".sh", fmt.Sprintf(`echo '{"token": "old", "expires_at": %q}'`, expires.Format(time.RFC3339Nano)))
+			loan, err := f.Borrow(t.Context(), f.key(ns))
+			if err == nil {
+				proc = loan.Process()
+				loan.Release()
+			}
+			return err == nil
+		})
+		return proc, expires
 	}
-	expires := issue("a", "old")
-	proc, _ := f.call("a")
+	proc, expires := start("a")
 	f.write("a.sh", "exit 1")
-	issue("b", "old")
-	f.call("b")
+	start("b")
 	f.write("b.sh", `echo '{"token": "new"}'`)
 	eventually(t, "b has a new secret", func() bool {
 		_, label := f.call("b")
