@@ -11,7 +11,7 @@ OPERATIONS ?= 5000
 FAULTS     ?= 200
 LEASE      ?= 1s
 
-.PHONY: build run tools test bench chaos fuzz lint generate
+.PHONY: build run tools test bench chaos fuzz lint compat baseline generate
 
 # Without cgo the binary is static.
 build:
@@ -55,6 +55,17 @@ fuzz:
 lint:
 	@scripts/tools.sh conda golangci-lint
 	PATH="$(TOOLS)/conda/bin:$$PATH"; GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run $(PACKAGES)
+
+compat:
+	@scripts/compat.sh check
+
+# `make baseline RELEASE=v1.2.3`, in a checkout of that release, records what later ones are held to.
+baseline: build
+	$(if $(RELEASE),,$(error Name the release: make baseline RELEASE=v1.2.3))
+	@scripts/tools.sh install
+	CI=true go test ./internal/e2e -run '^TestRecordRelease$$' -count=1 \
+		-release.binary="$(CURDIR)/bin/tofugate" -release.name="$(RELEASE)"
+	@scripts/compat.sh baseline
 
 generate:
 	go generate ./...
