@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Holds the checkout to what the last release offered to other programs: the exported Go names
-# outside internal/, and openapi.yaml. Additions pass. compat/go.mod pins the two tools.
+# outside internal/, and openapi.yaml. compat/go.mod pins the two tools.
 #
 #   compat.sh check     fail on a change that would break a program written against the release
 #   compat.sh baseline  make this checkout the release that later ones are held to
@@ -43,9 +43,10 @@ check_go() {
 	return "$status"
 }
 
-# To oasdiff the loss of an optional response field or of a parameter is only a warning.
+# To oasdiff the loss of a parameter is only a warning. compat/severity.txt lists what it would pass
+# altogether, though a program may rely on it: an optional field, a default, or a name in a generated SDK.
 check_http() {
-	"$tools/oasdiff" breaking --fail-on WARN "$baseline/openapi.yaml" openapi.yaml
+	"$tools/oasdiff" breaking --fail-on WARN --severity-levels compat/severity.txt "$baseline/openapi.yaml" openapi.yaml
 }
 
 write_baseline() {
