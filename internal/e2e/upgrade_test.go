@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -47,15 +48,17 @@ func carryOnFrom(t *testing.T, dir, program string) {
 	u.retryUnfinished()
 	u.applyPlans()
 	u.runFleet()
+	u.readRetiredType()
 	u.mendObjects()
 	u.mendStacks()
 	u.updateEverything()
-	u.deleteEverything(program)
+	u.deleteEverything()
 }
 
 // upgrade is a gateway on a copy of a fixture.
 type upgrade struct {
 	*client
+	program    string
 	gateway    *gateway
 	backend    *backend.Backend
 	transcript transcript
@@ -64,7 +67,7 @@ type upgrade struct {
 }
 
 func openFixture(t *testing.T, dir, program string) *upgrade {
-	u := new(upgrade)
+	u := &upgrade{program: program}
 	must(t, json.Unmarshal([]byte(readText(t, dir, "transcript.json")), &u.transcript))
 	u.backend = u.transcript.newBackend(t)
 
@@ -99,6 +102,16 @@ func (s *site) serveWith(program string) *gateway {
 	cmd := s.command("serve", "--config", s.config, "--listen", "127.0.0.1:0")
 	cmd.Path = program
 	return s.startCommand(cmd, nil)
+}
+
+func (u *upgrade) config() string { return readText(u.t, u.gateway.site.config) }
+
+func (u *upgrade) restartWith(config string) {
+	s := u.gateway.site
+	u.gateway.stop()
+	s.configure(config)
+	u.gateway = s.serveWith(u.program)
+	u.client = u.gateway.as(fixtureToken)
 }
 
 func (u *upgrade) requireSameReads() {
@@ -191,6 +204,19 @@ func (u *upgrade) runFleet() {
 	u.get("fleet/stacks/baseline/resources/kept").has("/state/value", "gold")
 }
 
+// readRetiredType reads a record while its type is not served. Only the record itself then says
+// which of its values are sensitive, and which came from the credentials.
+func (u *upgrade) readRetiredType() {
+	config := u.config()
+	typeAndItsRules := regexp.MustCompile(`(?m)^ {6}test_nested:\n( {8}.*\n)*`)
+	u.restartWith(typeAndItsRules.ReplaceAllString(config, ""))
+	const path = "solo/resources/nested/defaulted"
+	u.patch(path, "{}").fails(409, "not_served")
+	u.get(path).is(200).has("/state/value", oldValue).hides("a-nested-secret", "a-credential")
+	u.get(path + "?reveal=true").is(200).says("a-nested-secret").hides("a-credential")
+	u.restartWith(config)
+}
+
 // mendObjects makes every resource ready, each in the way that its status calls for.
 func (u *upgrade) mendObjects() {
 	since := len(u.backend.Ledger())
@@ -243,13 +269,9 @@ func (u *upgrade) updateEverything() {
 }
 
 // deleteEverything first restarts the gateway without the fleet, whose stack nobody else may delete.
-func (u *upgrade) deleteEverything(program string) {
-	s := u.gateway.site
-	u.gateway.stop()
-	config, _, _ := strings.Cut(readText(u.t, s.config), "\nfleets:")
-	s.configure(config)
-	u.gateway = s.serveWith(program)
-	u.client = u.gateway.as(fixtureToken)
+func (u *upgrade) deleteEverything() {
+	config, _, _ := strings.Cut(u.config(), "\nfleets:")
+	u.restartWith(config)
 
 	u.delete("solo/resources/object/referrer").is(204) // before its target
 	for _, ns := range u.namespaces() {
