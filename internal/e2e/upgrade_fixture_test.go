@@ -32,10 +32,11 @@ const releasesDir = "testdata/releases"
 // fixtureToken is the bearer token of the one caller in a fixture's config.
 const fixtureToken = "the-token-of-a-fixture"
 
-// fixtureRetention is the variable that sets store.retention. It reaches back to the year 2000 on
-// whichever day the test runs, so a fixture's operations, keys and plans never expire.
+// fixtureRetention is the variable that sets store.retention. It reaches back to the year 2020 on
+// whichever day the test runs, so a fixture's operations, keys and plans do not expire. That holds
+// for a century, which is the longest duration that a config takes.
 func fixtureRetention() string {
-	since := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	since := time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC)
 	return fmt.Sprintf("RETENTION=%.0fh", time.Since(since).Hours())
 }
 
