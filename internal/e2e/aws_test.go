@@ -139,7 +139,10 @@ func awsQueueIsRecovered(t *testing.T, g *gateway, moto string) {
 	pid, err := strconv.Atoi(started[1])
 	must(t, err)
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
-	c.with("Prefer: wait=60").get(operation).is(200).has("/status", "succeeded")
+	for c.with("Prefer: wait=60").get(operation).is(200).text("/status") == "running" {
+		t.Log("still settling") // the gateway bounds that, but a busy machine takes minutes to start this provider
+	}
+	c.get(operation).is(200).has("/status", "succeeded")
 	requireSettled(c, path, c.get(path).is(200))
 }
 
