@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
 )
@@ -64,7 +65,7 @@ func (r *recorder) writeObjects() {
 
 	r.write("DELETE", objects+"/never", "").fails(404, "not_found")
 	r.write("DELETE", objects+"/target", "").fails(409, "in_use")
-	r.write("PUT", objects+"/invalid", `{"spec": {"nmae": "invalid"}}`).fails(422, "invalid")
+	r.write("PUT", objects+"/invalid", `{"spec": {"no_such_attribute": "invalid"}}`).fails(422, "invalid")
 	r.write("PUT", objects+"/target", objectBody("target", oldValue, false), "If-None-Match: *").fails(412, "precondition_failed")
 }
 
@@ -155,11 +156,8 @@ outputs:
 
 // oldObjectAt is objectAt for a fixture, where test_object is served as "object".
 func oldObjectAt(address, name string, more ...string) string {
-	text := fmt.Sprintf("%s: {$type: object, name: %s, value: %s", address, name, oldValue)
-	for _, entry := range more {
-		text += ", " + entry
-	}
-	return text + "}"
+	entries := append([]string{"$type: object", "name: " + name, "value: " + oldValue}, more...)
+	return address + ": {" + strings.Join(entries, ", ") + "}"
 }
 
 // writeStacks makes stacks that are ready, with each option.
