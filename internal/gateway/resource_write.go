@@ -49,6 +49,9 @@ type resource struct {
 // Write makes a change, or with DryRun only plans it.
 func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
 	t, err := g.findType(ctx, w.Call, auth.Write, w.Type)
+	if err == nil && !w.Part.IsZero() {
+		err = t.checkParts(w.Call)
+	}
 	if err != nil {
 		return Answer{}, err
 	}
@@ -88,9 +91,6 @@ func (w Write) recordName() string {
 }
 
 func (w resource) authorize() error {
-	if !w.Part.IsZero() {
-		return w.typ.checkParts(w.Call)
-	}
 	if w.Method == Delete {
 		return nil
 	}
