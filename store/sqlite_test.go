@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -41,6 +42,27 @@ func TestAGroupCommitOutlivesARefusedMember(t *testing.T) {
 		},
 		func() error { return f.try(Change{After: newRecord("b", claims("c"))}) },
 	}
+	for i, err := range inOneGroup(t, w, members...) {
+		is(t, err, []error{nil, ErrStale, ErrRejected, nil}[i])
+	}
+	f.named("a", "b")(f.s.Scan(t.Context(), "", 10))
+}
+
+func TestAFullDiskIsAnOutageForTheWholeGroup(t *testing.T) {
+	t.Parallel()
+	f := open(t, newOptions(t, ""))
+	w := f.s.db.writer.(*sqliteWriter)
+	_, err := w.conn.ExecContext(t.Context(), "PRAGMA max_page_count = 1")
+	must(t, err)
+	small := func() error { return f.try(Change{After: newRecord("small")}) }
+	large := func() error { return f.try(Change{After: newRecord("large", payload(strings.Repeat("x", 1<<20)))}) }
+	for _, err := range inOneGroup(t, w, small, large) {
+		is(t, err, ErrUnavailable)
+	}
+}
+
+// inOneGroup has some writes share a flush, and returns their errors.
+func inOneGroup(t *testing.T, w *sqliteWriter, members ...func() error) (errs []error) {
 	w.turn.Lock() // as a flush that is under way does
 	var results []chan error
 	for i, member := range members {
@@ -54,10 +76,10 @@ func TestAGroupCommitOutlivesARefusedMember(t *testing.T) {
 		})
 	}
 	w.turn.Unlock()
-	for i, want := range []error{nil, ErrStale, ErrRejected, nil} {
-		is(t, <-results[i], want)
+	for _, result := range results {
+		errs = append(errs, <-result)
 	}
-	f.named("a", "b")(f.s.Scan(t.Context(), "", 10))
+	return errs
 }
 
 func TestABackupIsPrivateAndReplacesNothing(t *testing.T) {

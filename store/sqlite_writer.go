@@ -71,8 +71,10 @@ func (w *sqliteWriter) flush(ctx context.Context, group []*transaction) error {
 			return err
 		}
 		if t.err = w.exec(ctx, t.statements...); t.err != nil {
-			if err := w.exec(ctx, statement{query: "ROLLBACK TO member"}); err != nil {
-				return err
+			if w.exec(ctx, statement{query: "ROLLBACK TO member"}) != nil {
+				// SQLite has rolled the whole group back, as it may on a full disk. Only the text is passed
+				// on, since that is no verdict on anyone's statements.
+				return errors.New(t.err.Error())
 			}
 		}
 		if err := w.exec(ctx, statement{query: "RELEASE member"}); err != nil {

@@ -25,7 +25,7 @@ func (e *Engine) Apply(ctx context.Context, op *journal.Operation, c *Change) (j
 	defer w.release()
 	// A write that must wait for others holds no process meanwhile, nor one of the namespace's slots.
 	if c.serializeKey() == "" {
-		if err := w.borrow(ctx); err != nil {
+		if err := w.borrow(ctx, c.StartBy); err != nil {
 			return journal.Outcome{}, problem.Ended(ctx, err)
 		}
 	}
@@ -85,7 +85,12 @@ type write struct {
 	leaveQueue func()
 }
 
-func (w *write) borrow(ctx context.Context) (err error) {
+func (w *write) borrow(ctx context.Context, deadline time.Time) (err error) {
+	if !deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
+	}
 	c, e := w.change, w.engine
 	if w.to, err = e.open(ctx, c.to, e.pool.Borrow); err != nil {
 		return err
@@ -141,9 +146,7 @@ func (w *write) prepare(ctx context.Context, s *step) error {
 		if err := w.awaitTurn(ctx, s, timeout); err != nil {
 			return err
 		}
-		borrowing, cancel := context.WithTimeout(ctx, max(timeout, settleTimeout))
-		defer cancel()
-		if err := w.borrow(borrowing); err != nil {
+		if err := w.borrow(ctx, time.Now().Add(max(timeout, settleTimeout))); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
@@ -53,6 +55,8 @@ type Change struct {
 	Warnings    []string
 	// Touch stores when the object was seen, even if nothing else about the record changes.
 	Touch bool
+	// StartBy ends the wait for a slot that comes before the intent, unless it is zero.
+	StartBy time.Time
 
 	stored        *record.Record // as the store has it
 	from, to      site

@@ -271,6 +271,10 @@ func TestAnImportIDThatIsIgnoredIsWarnedOf(t *testing.T) {
 			t.Errorf("with the id %q the plan is %s, and warns %q", id, c.Action, c.Warnings)
 		}
 	}
+	b.must(b.apply(b.plan("made", `{name: made}`)))
+	if c := b.plan("made", `{name: made}`, importing("name:made")); c.Warnings != nil {
+		t.Errorf("another id of the record's own object is warned of: %q", c.Warnings)
+	}
 }
 
 func TestASlowStartDoesNotUseUpTheTimeToSettle(t *testing.T) {

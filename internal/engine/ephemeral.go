@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// upkeepTimeout bounds a call that renews or closes an ephemeral value.
+	// upkeepTimeout bounds a call that renews or closes an ephemeral value, or opens one during a shutdown.
 	upkeepTimeout = 30 * time.Second
 	// renewalPause spares a provider that asks to be renewed at once, time after time.
 	renewalPause = 50 * time.Millisecond
@@ -45,12 +45,14 @@ func (e *Engine) OpenEphemeral(ctx context.Context, t *catalog.Type, key store.K
 
 	// Detached from the request: a cancelled call could open what nobody can then close.
 	ctx = context.WithoutCancel(ctx)
-	opening, cancel := context.WithTimeout(ctx, t.Provider.Timeout)
+	opening, release := e.journal.UntilStop(ctx, upkeepTimeout)
+	defer release()
+	opening, cancel := context.WithTimeout(opening, t.Provider.Timeout)
 	defer cancel()
 	opened, warnings, err := s.loan.Process().OpenEphemeral(opening, t.Name, resolved.Config)
 	if err != nil {
 		defer s.loan.Release()
-		return nil, s.explain(opening, rules.Data, err)
+		return nil, problem.Ended(opening, s.explain(opening, rules.Data, err))
 	}
 	s.see(opened.Value)
 	s.secret = []string{""} // from here on, all of it is kept out of the provider's text

@@ -21,9 +21,14 @@ func notImportable(t *catalog.Type) *problem.Problem {
 	return problem.Of(problem.NotFound, problem.Fault{Pointer: "/import_id", Detail: "there is no " + t.As + " with this id"})
 }
 
-// noteIgnoredImport warns of an import id that is not one of the object that the record has already.
-func (p *planner) noteIgnoredImport(s *session) {
-	if id := p.desired.ImportID; id != "" && !p.Prior.KnownAs(id) {
+// noteIgnoredImport warns of an import id that does not lead to the object that the record has already.
+func (p *planner) noteIgnoredImport(ctx context.Context, s *session) {
+	id := p.desired.ImportID
+	if id == "" || p.Prior.KnownAs(id) {
+		return
+	}
+	// A failure of this look tells the caller nothing, or it would tell what other tenants have.
+	if named, _ := s.find(ctx, rules.Adopt, id); !named.Exists() || p.Prior.ObjectID == "" || catalog.ID(named.Value) != p.Prior.ObjectID {
 		s.note("import_id was ignored: the record holds an object already, which it does not know by this id")
 	}
 }

@@ -144,7 +144,7 @@ func (p *planner) plan(ctx context.Context, s *session) error {
 		var frozen catalog.Defaults
 		if p.Prior != nil {
 			frozen = p.Prior.Defaults
-			p.noteIgnoredImport(s)
+			p.noteIgnoredImport(ctx, s)
 		}
 		if p.resolved, err = p.resolve(s, frozen); err != nil {
 			return err

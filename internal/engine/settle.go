@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,14 +22,11 @@ const settleTimeout = 30 * time.Second
 // a retry finishes the work. An operation on an object ends with that.
 func (e *Engine) Settle(ctx context.Context, op *journal.Operation) error {
 	steps, err := op.OpenSteps(ctx)
-	if err != nil {
-		return err
-	}
 	var settling errgroup.Group
 	for _, s := range steps {
 		settling.Go(func() error { return problem.Catch(func() error { return e.settleOpen(ctx, op, s) }) })
 	}
-	return settling.Wait()
+	return errors.Join(err, settling.Wait())
 }
 
 func (e *Engine) settleOpen(ctx context.Context, op *journal.Operation, s *journal.Step) error {

@@ -32,6 +32,7 @@ func (t objectTarget) plan(ctx context.Context, key store.Key, prior *record.Rec
 	if err != nil {
 		return nil, err
 	}
+	c.StartBy, _ = ctx.Deadline() // until it starts there is no operation to point the caller to
 	p := objectPlan{target: t, change: c}
 	if c.Replaces() && c.Imports {
 		return nil, p.replaceRequired("an import never replaces its object, so nothing was recorded. Send a spec that fits the object, or none")

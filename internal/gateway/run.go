@@ -41,30 +41,22 @@ type work struct {
 	err     error
 }
 
-// run applies a plan apart from the request, which may be answered first. Until the operation has
-// opened, the request's end and its timeout end the work too. From then on only a shutdown ends its waits.
-func (g *Gateway) run(ctx context.Context, r request, seat *seat, op *journal.Operation, p plan) *work {
+// run applies a plan apart from the request, which may be answered first. Only a shutdown ends its waits.
+func (g *Gateway) run(ctx context.Context, seat *seat, op *journal.Operation, p plan) *work {
 	trace.SpanFromContext(ctx).SetAttributes(operationLabel.String(op.ID))
-	working, stop := g.journal.UntilStop(context.WithoutCancel(ctx), 0)
-	opening, cancel := context.WithTimeout(ctx, r.timeout)
-	context.AfterFunc(opening, func() {
-		if !op.IsOpen() {
-			stop()
-		}
-	})
+	ctx, release := g.journal.UntilStop(context.WithoutCancel(ctx), 0)
 	w := &work{done: make(chan struct{})}
 	seat.users.Add(1)
 	go func() {
 		defer close(w.done)
 		defer seat.release() // first, so that a caller who has its answer has its place back
-		defer cancel()
-		defer stop()
-		w.err = g.guard(working, op, func() (err error) {
-			w.outcome, err = p.apply(working, op)
+		defer release()
+		w.err = g.guard(ctx, op, func() (err error) {
+			w.outcome, err = p.apply(ctx, op)
 			return err
 		})
 		if failure := w.outcome.Problem; failure != nil {
-			g.log.WarnContext(working, "operation failed", "operation", op.ID, "code", failure.Code, "error", failure)
+			g.log.WarnContext(ctx, "operation failed", "operation", op.ID, "code", failure.Code, "error", failure)
 		}
 	}()
 	return w

@@ -137,7 +137,7 @@ func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store
 		return e, nil
 	}
 	op := g.begin(r.Call, cmp.Or(p.kind(), r.kind), r.key, key)
-	return g.wait(ctx, r, seat, op, g.run(ctx, r, seat, op, p))
+	return g.wait(ctx, r, seat, op, g.run(ctx, seat, op, p))
 }
 
 func (g *Gateway) plan(ctx context.Context, r request, earlier *ending) (plan, error) {

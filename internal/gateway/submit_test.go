@@ -2,11 +2,16 @@ package gateway_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/config"
@@ -239,6 +244,32 @@ func TestAFleetIsACallerLikeAnyOther(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteOutlivesACallerWhoLeavesAsItsIntentIsCommitted(t *testing.T) {
+	t.Parallel()
+	parts, g := start(t)
+	caller, err := g.Snapshot().Auth.Authenticate(t.Context(), "")
+	must(t, err)
+	w := gateway.Write{
+		Call: gateway.Call{Snapshot: g.Snapshot(), Caller: caller, Namespace: "acme"}, Options: gateway.Options{IdempotencyKey: "k", Wait: time.Minute},
+		Method: gateway.Put, Type: "test_object", Name: "x", Body: tree(t, `{spec: {name: a}}`),
+	}
+	// The span is told of the operation just before the work starts.
+	ctx, leave := context.WithCancel(t.Context())
+	_, _ = g.Write(trace.ContextWithSpan(ctx, leavingSpan{leave: leave}), w) // nobody is there for this answer
+	answer, err := g.Write(t.Context(), w)
+	if err != nil || !answer.Replayed || ctx.Err() == nil {
+		t.Errorf("the retry gave %+v and %v", answer, err)
+	}
+	parts.Holds("a")
+}
+
+type leavingSpan struct {
+	noop.Span
+	leave func()
+}
+
+func (s leavingSpan) SetAttributes(...attribute.KeyValue) { s.leave() }
 
 func TestAPanicFailsOnlyItsOwnWrite(t *testing.T) {
 	t.Parallel()

@@ -104,10 +104,10 @@ func (c Change) encode() store.Change {
 	return encoded
 }
 
-// Observe notes what a read has seen of an object. That is no write: one that was planned meanwhile
-// still holds, and one that came between wins.
+// Observe notes what a read has seen of an object. That is no write: one that came between wins, and
+// one that was planned meanwhile still holds, unless the object has gone or come back.
 func (j *Journal) Observe(ctx context.Context, before, after *record.Record) error {
-	change := store.Change{Before: &before.Row, After: after.Encode(), Observed: true}
+	change := store.Change{Before: &before.Row, After: after.Encode(), Observed: after.Status == before.Status}
 	if err := j.db.Commit(ctx, store.Transition{Changes: []store.Change{change}}); !errors.Is(err, store.ErrStale) {
 		return err
 	}

@@ -138,7 +138,7 @@ func (o *Operation) Finish(ctx context.Context, outcome Outcome, changes ...Chan
 	return o.journal.deliver(ctx, &report{Transition: t})
 }
 
-// transition makes the transaction for some changes. Every change of a write passes through here.
+// transition makes the transaction for some changes. Only those of a late result are made elsewhere.
 func (o *Operation) transition(changes ...Change) store.Transition {
 	t := store.Transition{Operation: o.Row(), Opens: !o.IsOpen()}
 	if t.Opens {

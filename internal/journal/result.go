@@ -36,11 +36,11 @@ func (s *Step) Failed(left *record.Record, err error) Result {
 	return Result{Record: left.Clone(), Progress: store.Unsuccessful, Err: err}
 }
 
-// Undone is the result of a call that changed nothing, or was never sent. While an earlier create
-// is in doubt, the request is unfinished, and the same key can look again.
+// Undone is the result of a call that changed nothing, or was never sent. After a timeout, or while
+// an earlier create is in doubt, the request is unfinished, and the same key can try again.
 func (s *Step) Undone(err error) Result {
 	r := s.Failed(s.Undo, err)
-	r.Interrupted = problem.Is(err, problem.OutcomeUnknown)
+	r.Interrupted = problem.Is(err, problem.OutcomeUnknown) || problem.Is(err, problem.Timeout)
 	return r
 }
 

@@ -172,13 +172,9 @@ func (o *Operation) report(s *Step, r Result) (*report, Outcome) {
 	return &report{Transition: t, Result: r.Record}, outcome
 }
 
-// OpenSteps returns the steps that still hold their records' locks.
-func (o *Operation) OpenSteps(ctx context.Context) ([]*Step, error) {
+// OpenSteps returns the steps that still hold their records' locks: all that it can read, beside any error.
+func (o *Operation) OpenSteps(ctx context.Context) (steps []*Step, err error) {
 	rows, err := o.journal.Steps(ctx, o.ID)
-	if err != nil {
-		return nil, err
-	}
-	var steps []*Step
 	for _, row := range rows {
 		o.mu.Lock()
 		o.steps = max(o.steps, row.Number)
@@ -186,17 +182,25 @@ func (o *Operation) OpenSteps(ctx context.Context) ([]*Step, error) {
 		if !row.Open() {
 			continue
 		}
-		s := &Step{Step: row}
-		if err := json.Unmarshal(row.Payload, &s.Intent); err != nil {
-			return nil, fmt.Errorf("reading step %d: %w", row.Number, err)
+		if s, unreadable := o.journal.openStep(ctx, row); unreadable != nil {
+			err = errors.Join(err, fmt.Errorf("reading step %d: %w", row.Number, unreadable))
+		} else {
+			steps = append(steps, s)
 		}
-		if s.Format > record.Format {
-			return nil, fmt.Errorf("step %d was journaled by a newer version of tofugate, which must settle it", row.Number)
-		}
-		if s.Held, err = o.journal.ByUID(ctx, row.Record); s.Held == nil {
-			return nil, cmp.Or(err, store.ErrNotFound)
-		}
-		steps = append(steps, s)
 	}
-	return steps, nil
+	return steps, err
+}
+
+func (j *Journal) openStep(ctx context.Context, row store.Step) (s *Step, err error) {
+	s = &Step{Step: row}
+	if err := json.Unmarshal(row.Payload, &s.Intent); err != nil {
+		return nil, err
+	}
+	if s.Format > record.Format {
+		return nil, errors.New("it was journaled by a newer version of tofugate, which must settle it")
+	}
+	if s.Held, err = j.ByUID(ctx, row.Record); s.Held == nil {
+		return nil, cmp.Or(err, store.ErrNotFound)
+	}
+	return s, nil
 }

@@ -98,7 +98,7 @@ func (s Stacks) Plan(ctx context.Context, r Request) (*Plan, error) {
 		return nil, err
 	}
 	for _, step := range []func(context.Context) error{p.planMembers, p.planRemovals, p.check} {
-		if err := p.report.or(step(ctx)); err != nil {
+		if err := p.report.orFaults(step(ctx)); err != nil {
 			return nil, err
 		}
 	}
@@ -152,10 +152,10 @@ func (p *planner) expand(ctx context.Context, inputs document.Inputs) (err error
 				}
 			}
 			m, err := p.newMember(n, from)
-			if err := p.report.or(err); err != nil {
+			if err := p.report.orFaults(err); err != nil {
 				return cty.NilVal, err
 			}
-			if err := p.report.or(p.planMember(ctx, m, spec, nil)); err != nil {
+			if err := p.report.orFaults(p.planMember(ctx, m, spec, nil)); err != nil {
 				return cty.NilVal, err
 			}
 			return p.permitted(m), nil
@@ -191,7 +191,7 @@ func (p *planner) planMembers(ctx context.Context) error {
 		}
 		return p.planMember(ctx, m, spec, open)
 	})
-	if err != nil || p.report.or(nil) == nil {
+	if err != nil || p.report.orFaults(nil) == nil {
 		return err
 	}
 	_, err = pass.Outputs() // so that the answer has their faults too

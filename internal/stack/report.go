@@ -39,8 +39,8 @@ func (r *report) add(faults ...problem.Fault) {
 
 func (r *report) full() bool { return len(r.faults) >= maxFaults }
 
-// or returns the error, or else the problem that lists the faults, if there are any.
-func (r *report) or(err error) error {
+// orFaults returns the error, or else the problem that lists the faults, if there are any.
+func (r *report) orFaults(err error) error {
 	if err != nil || len(r.faults) == 0 {
 		return err
 	}

@@ -185,7 +185,7 @@ func (r *runner) sumUp(failures []error) journal.Outcome {
 		if len(each.Faults) == 0 {
 			p.Faults = append(p.Faults, problem.Fault{Detail: each.Detail})
 		}
-		outcome.Interrupted = outcome.Interrupted || errors.Is(err, errInterrupted)
+		outcome.Interrupted = outcome.Interrupted || errors.Is(err, errInterrupted) || each.Code == problem.Timeout
 	}
 	if len(failures) > 1 {
 		p.Detail += fmt.Sprintf("; and %d more failed", len(failures)-1)

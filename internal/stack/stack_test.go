@@ -127,12 +127,23 @@ func TestAReadThatNeverAnswersEndsWithItsRun(t *testing.T) {
 			read := g.Stall("GET", "")
 			create.Release()
 			<-read.Arrived
+			g.Do("PUT", "stacks/app", documentOf(a)).Has("/code", "busy") // though no member is locked
 			end(g, operation)
 			g.Do("GET", "operations/"+operation, "", "Prefer", "wait=60").Has("/status", "failed").Has("/error/code", code)
 			g.Do("PUT", "stacks/app", body).Is(200).Has("/status", "ready")
 			g.Holds("a")
 		})
 	}
+}
+
+func TestTheSameKeyCarriesOnAfterAReadHasTimedOut(t *testing.T) {
+	t.Parallel()
+	g := testgateway.Start(t, testgateway.Config+"    timeout: 3s\n")
+	body := documentOf(`a: {$type: test_dynamic}, seen: {$data: test_object, name: found, $depends_on: [a]}`)
+	g.Backend.Put(backend.Object{Name: "found"})
+	g.Stall("GET", "")
+	g.Do("PUT", "stacks/app", body, "Idempotency-Key", "k").Has("/code", "timeout")
+	g.Do("PUT", "stacks/app", body, "Idempotency-Key", "k").Has("/status", "ready")
 }
 
 func TestAFailedCreateIsTakenBackOnlyForAnInstance(t *testing.T) {

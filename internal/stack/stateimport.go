@@ -58,7 +58,7 @@ func (s Stacks) PlanStateImport(ctx context.Context, r Request, state []*Foreign
 		return nil, err
 	}
 	p.checkTwins(foreign)
-	if err := p.report.or(nil); err != nil {
+	if err := p.report.orFaults(nil); err != nil {
 		return nil, err
 	}
 	if err := p.linkForeign(foreign); err != nil {
