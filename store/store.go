@@ -104,7 +104,7 @@ func NewID(prefix string) string {
 }
 
 func idAt(t time.Time) (id [15]byte) {
-	binary.BigEndian.PutUint64(id[:], uint64(t.UnixMicro())<<8)
+	binary.BigEndian.PutUint64(id[:], uint64(max(t.UnixMicro(), 0))<<8)
 	return id
 }
 

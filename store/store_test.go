@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestOpeningANewStoreTogether(t *testing.T) {
@@ -63,4 +64,10 @@ func TestBadPostgresOptions(t *testing.T) {
 		equal(t, false, strings.Contains(err.Error(), "hunter2"))
 	}
 	says(t, openError(t, Options{URL: "postgres://127.0.0.1/db", Dir: t.TempDir()}), "needs a key")
+}
+
+func TestATimeBefore1970IsBeforeEveryID(t *testing.T) {
+	if bound, id := firstID("", time.Now().AddDate(-100, 0, 0)), NewID(""); bound >= id {
+		t.Errorf("a retention of a century would drop %s, which is before %s", id, bound)
+	}
 }
