@@ -86,16 +86,28 @@ func (c *call) scope(reveal bool) (gateway.Call, error) {
 }
 
 // reading serves a request whose answer is one value.
-func reading[T any](c *call, reveals bool, read func(context.Context, gateway.Call) (T, error)) error {
+func reading(c *call, reveals bool, read func(context.Context, gateway.Call) (any, error)) error {
 	scope, err := c.scope(reveals && c.query.flag("reveal"))
 	if err != nil {
 		return err
 	}
-	answer, err := read(c.Context(), scope)
+	return c.reply(read(c.Context(), scope))
+}
+
+// reply answers with what a call gave, unless it failed.
+func (c *call) reply(body any, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.json(http.StatusOK, answer)
+	return c.json(http.StatusOK, body)
+}
+
+// tagged puts an answer's ETag in the response, and returns its body.
+func (c *call) tagged(answer gateway.Answer, err error) (any, error) {
+	if err == nil {
+		c.w.Header().Set("ETag", answer.ETag)
+	}
+	return answer.Body, err
 }
 
 func (c *call) json(status int, body any) error {

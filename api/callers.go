@@ -23,11 +23,7 @@ func (s *server) namespaces(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	page, err := s.gateway.Namespaces(c.Context(), c.as, paging)
-	if err != nil {
-		return err
-	}
-	return c.json(http.StatusOK, page)
+	return c.reply(s.gateway.Namespaces(c.Context(), c.as, paging))
 }
 
 // refuseForeign keeps a web page from driving a gateway that asks for no token: directly, which its

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -43,11 +42,7 @@ func (s *server) listTypes(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	page, err := c.as.Types(paging)
-	if err != nil {
-		return err
-	}
-	return c.json(http.StatusOK, page)
+	return c.reply(c.as.Types(paging))
 }
 
 func (s *server) getType(c *call) error {
@@ -55,9 +50,5 @@ func (s *server) getType(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	t, err := c.as.Type(c.param("type"), kind)
-	if err != nil {
-		return err
-	}
-	return c.json(http.StatusOK, t)
+	return c.reply(c.as.Type(c.param("type"), kind))
 }

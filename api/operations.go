@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/tofugate/tofugate/internal/gateway"
 )
@@ -18,19 +17,13 @@ func (s *server) operations(c *call) error {
 }
 
 func (s *server) operation(c *call) error {
-	scope, err := c.scope(false)
-	if err != nil {
-		return err
-	}
-	wait, err := preferredWait(c.Header, 0)
-	if err != nil {
-		return err
-	}
-	op, err := s.gateway.Operation(c.Context(), scope, c.param("id"), wait)
-	if err != nil {
-		return err
-	}
-	return c.json(http.StatusOK, op)
+	return reading(c, false, func(ctx context.Context, scope gateway.Call) (any, error) {
+		wait, err := preferredWait(c.Header, 0)
+		if err != nil {
+			return nil, err
+		}
+		return s.gateway.Operation(ctx, scope, c.param("id"), wait)
+	})
 }
 
 func (s *server) cancel(c *call) error {

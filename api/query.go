@@ -23,7 +23,7 @@ const defaultLimit, maxLimit = 100, 1000
 type query struct {
 	values url.Values
 	known  []string
-	faults []string
+	faults []problem.Fault
 }
 
 func newQuery(raw string) (q query) {
@@ -38,7 +38,7 @@ func newQuery(raw string) (q query) {
 }
 
 func (q *query) fault(format string, args ...any) {
-	q.faults = append(q.faults, fmt.Sprintf(format, args...))
+	q.faults = append(q.faults, problem.Fault{Detail: fmt.Sprintf(format, args...)})
 }
 
 func (q *query) all(name string) []string {
@@ -134,9 +134,5 @@ func (q *query) check() error {
 	if len(q.faults) == 0 {
 		return nil
 	}
-	faults := make([]problem.Fault, min(len(q.faults), 20))
-	for i := range faults {
-		faults[i].Detail = q.faults[i]
-	}
-	return problem.Of(problem.Malformed, faults...)
+	return problem.Of(problem.Malformed, q.faults[:min(len(q.faults), 20)]...)
 }

@@ -13,16 +13,9 @@ const maxLabelFilters = 16
 
 func (s *server) get(c *call) error {
 	refresh := c.query.flag("refresh")
-	scope, err := c.scope(c.query.flag("reveal"))
-	if err != nil {
-		return err
-	}
-	answer, err := s.gateway.Get(c.Context(), scope, c.param("type"), c.param("name"), refresh)
-	if err != nil {
-		return err
-	}
-	c.w.Header().Set("ETag", answer.ETag)
-	return c.json(http.StatusOK, answer.Body)
+	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
+		return c.tagged(s.gateway.Get(ctx, scope, c.param("type"), c.param("name"), refresh))
+	})
 }
 
 func (s *server) list(c *call) error {
@@ -93,17 +86,11 @@ func (c *call) answerWrite(o gateway.Options, r gateway.Answer, path string) err
 }
 
 func (s *server) readData(c *call) error {
-	scope, err := c.scope(c.query.flag("reveal"))
-	if err != nil {
-		return err
-	}
-	tree, _, err := s.body(c, true)
-	if err != nil {
-		return err
-	}
-	data, err := s.gateway.ReadData(c.Context(), scope, c.param("type"), tree)
-	if err != nil {
-		return err
-	}
-	return c.json(http.StatusOK, data)
+	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
+		tree, _, err := s.body(c, true)
+		if err != nil {
+			return nil, err
+		}
+		return s.gateway.ReadData(ctx, scope, c.param("type"), tree)
+	})
 }

@@ -8,9 +8,10 @@ import (
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/stack/document"
+	"github.com/tofugate/tofugate/internal/tfstate"
 )
 
-const maxInputs, maxReplace = 256, 256
+const maxInputs, maxReplace, maxAliases = 256, 256, 256
 
 func stackSchema(c *call) error {
 	if err := c.query.check(); err != nil {
@@ -30,11 +31,7 @@ func (s *server) listStacks(c *call) error {
 
 func (s *server) getStack(c *call) error {
 	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
-		answer, err := s.gateway.Stack(ctx, scope, c.param("stack"))
-		if err == nil {
-			c.w.Header().Set("ETag", answer.ETag)
-		}
-		return answer.Body, err
+		return c.tagged(s.gateway.Stack(ctx, scope, c.param("stack")))
 	})
 }
 
@@ -86,10 +83,11 @@ func parseAddress(text string) (document.Address, error) {
 func (c *call) declaration() (d gateway.Declaration) {
 	d.Inputs = c.query.pairs("input", maxInputs)
 	for _, text := range c.query.all("replace") {
-		address, err := parseAddress(text)
-		if d.Replace = append(d.Replace, address); err != nil {
-			c.query.fault("replace: %s", problem.From(err).Detail)
+		address, err := document.ParseAddress(text)
+		if err != nil {
+			c.query.fault("replace: %v", err)
 		}
+		d.Replace = append(d.Replace, address)
 	}
 	if len(d.Replace) > maxReplace {
 		c.query.fault("replace is given more than %d times", maxReplace)
@@ -174,4 +172,34 @@ func (s *server) savePlan(c *call) (err error) {
 	}
 	c.w.Header().Set("Location", "/v1/namespaces/"+w.Namespace+"/stacks/"+w.Name+"/plans/"+plan.ID)
 	return c.json(http.StatusCreated, plan)
+}
+
+func (s *server) importState(c *call) error {
+	aliases := c.query.pairs("alias", maxAliases)
+	return s.writeStack(c, true, func(ctx context.Context, w gateway.StackWrite, state *doc.Node) (gateway.Answer, error) {
+		return s.gateway.ImportState(ctx, w, state, aliases)
+	})
+}
+
+func (s *server) exportConfig(c *call) error {
+	return s.export(c, "text/plain; charset=utf-8", func(e *tfstate.Export) []byte { return e.Config })
+}
+
+func (s *server) exportState(c *call) error {
+	return s.export(c, "application/json", func(e *tfstate.Export) []byte { return e.State })
+}
+
+// export serves a stack, or the namespace if the route names no stack.
+func (s *server) export(c *call, contentType string, part func(*tfstate.Export) []byte) error {
+	scope, err := c.scope(c.query.flag("reveal")) // it reveals whether or not that is said
+	if err != nil {
+		return err
+	}
+	export, err := s.gateway.Export(c.Context(), scope, c.param("stack"))
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Content-Type", contentType)
+	_, _ = c.w.Write(part(export)) // if the caller has gone, there is nobody to tell
+	return nil
 }

@@ -60,6 +60,15 @@ func call[T any](ctx context.Context, c *Client, r *request) (*T, error) {
 	return result, nil
 }
 
+// text sends a request, and returns its answer as it came.
+func (c *Client) text(ctx context.Context, r *request) ([]byte, error) {
+	a, err := c.do(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return a.body, nil
+}
+
 // do sends a request until it has a lasting outcome, or the attempts run out.
 func (c *Client) do(ctx context.Context, r *request) (*answer, error) {
 	if r.writes && !r.query.Has("dry_run") && r.header.Get("Idempotency-Key") == "" {

@@ -61,3 +61,6 @@ func OnProgress(report func(*Operation)) Option {
 		r.header.Set("Prefer", "respond-async")
 	}}
 }
+
+// Alias says which region a provider alias in a Terraform state stands for.
+func Alias(alias, region string) Option { return parameter("alias", alias+"="+region) }

@@ -42,11 +42,7 @@ func (c *Client) DeleteStack(ctx context.Context, namespace, stack string, optio
 
 // Document returns the document that was last applied to a stack, or one derived from its records.
 func (c *Client) Document(ctx context.Context, namespace, stack string, options ...Option) (json.RawMessage, error) {
-	a, err := c.do(ctx, newRequest(http.MethodGet, options, stackPath(namespace, stack, "document")...))
-	if err != nil {
-		return nil, err
-	}
-	return a.body, nil
+	return c.text(ctx, newRequest(http.MethodGet, options, stackPath(namespace, stack, "document")...))
 }
 
 // SavePlan plans a document, and has the gateway keep the plan for ApplyPlan.
@@ -90,4 +86,22 @@ func (c *Client) ForgetMember(ctx context.Context, namespace, stack, address str
 	r := newWrite(http.MethodDelete, options, stackPath(namespace, stack, "resources", address)...)
 	Forget().apply(r)
 	return call[Stack](ctx, c, r)
+}
+
+// ImportState takes a Terraform state over into a stack, whole or not at all.
+func (c *Client) ImportState(ctx context.Context, namespace, stack string, state []byte, options ...Option) (*Stack, error) {
+	return call[Stack](ctx, c, newWrite(http.MethodPost, options, stackPath(namespace, stack, "tfstate")...).withText(state))
+}
+
+// Export returns a stack as the text of a main.tf and its state, which holds every sensitive value.
+// With no stack, it returns the namespace's single resources and the parts of its blueprints.
+func (c *Client) Export(ctx context.Context, namespace, stack string) (config, state []byte, err error) {
+	path := []string{"namespaces", namespace}
+	if stack != "" {
+		path = stackPath(namespace, stack)
+	}
+	if config, err = c.text(ctx, newRequest(http.MethodGet, nil, append(path, "export")...)); err == nil {
+		state, err = c.text(ctx, newRequest(http.MethodGet, nil, append(path, "tfstate")...))
+	}
+	return config, state, err
 }
