@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/cli"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/journal"
@@ -45,7 +46,7 @@ func checkCommand() *cobra.Command {
 				}
 			}
 			fmt.Fprintf(out, "%s is valid: %s, %s\n", flags.file,
-				count(len(types.Resources()), "resource type"), count(len(types.DataSources()), "data source"))
+				cli.Counted(len(types.Resources()), "resource type"), cli.Counted(len(types.DataSources()), "data source"))
 			return nil
 		},
 	}
@@ -53,13 +54,6 @@ func checkCommand() *cobra.Command {
 	flags.addDataDir(cmd)
 	cmd.Flags().BoolVar(&withRecords, "store", false, "also list the records that this config would strand")
 	return cmd
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 func checkRecords(ctx context.Context, cfg *config.Config, types *catalog.Catalog, out io.Writer) error {

@@ -25,17 +25,13 @@ func healthCommand() *cobra.Command {
 		Long: "Ask for /healthz at the address on which the config listens, and exit with 1 unless that is a 200.\n" +
 			"It is the health check of an image that has no shell and no curl.",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := flags.load(true)
-			if err != nil {
-				return err
-			}
+		RunE: flags.loading(true, func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 			target, err := healthURL(cfg)
 			if err != nil {
 				return err
 			}
 			return probe(cmd.Context(), target)
-		},
+		}),
 	}
 	flags.addFile(cmd)
 	flags.addListen(cmd)

@@ -22,19 +22,17 @@ func installCommand() *cobra.Command {
 			"install.dirs or TOFUGATE_PLUGIN_DIRS can name. It needs no credentials, and it downloads\n" +
 			"in spite of install.offline, though not of TOFUGATE_OFFLINE.",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := flags.load(true)
-			if err != nil {
-				return err
-			}
+		RunE: flags.loading(true, func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 			installer := server.NewInstaller(cfg)
 			installer.Offline, _ = strconv.ParseBool(os.Getenv("TOFUGATE_OFFLINE")) // load has refused a bad value
 			if dir != "" {
 				// A cache that was kept would put each provider into an image twice.
-				if installer.CacheDir, err = os.MkdirTemp("", "tofugate-install-"); err != nil {
+				cache, err := os.MkdirTemp("", "tofugate-install-")
+				if err != nil {
 					return err
 				}
-				defer os.RemoveAll(installer.CacheDir)
+				defer os.RemoveAll(cache)
+				installer.CacheDir = cache
 			}
 			var faults config.Faults
 			for _, p := range cfg.Providers {
@@ -46,7 +44,7 @@ func installCommand() *cobra.Command {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", p.Name, binary.Path)
 			}
 			return server.JoinFaults(faults)
-		},
+		}),
 	}
 	flags.addFile(cmd)
 	flags.addDataDir(cmd)

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -16,13 +18,9 @@ func serveCommand() *cobra.Command {
 		Use:   "serve --config FILE",
 		Short: "Serve the providers that a config file names",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := flags.load(false)
-			if err != nil {
-				return err
-			}
+		RunE: flags.loading(false, func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
 			return serve(cmd.Context(), cfg, func(string, *catalog.Catalog) {})
-		},
+		}),
 	}
 	flags.addFile(cmd)
 	flags.addListen(cmd)
@@ -51,4 +49,15 @@ func serve(ctx context.Context, cfg *config.Config, listening func(url string, t
 			listening(url, parts.Catalog)
 		})
 	})
+}
+
+// raiseHeapFloor lets garbage grow by 16 MiB more between collections, until release is called. The
+// gateway keeps only a few megabytes, and would otherwise collect every few dozen writes. The
+// ballast itself is never touched, so it takes no memory.
+func raiseHeapFloor() (release func()) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" { // the operator has chosen
+		return func() {}
+	}
+	ballast := make([]byte, 16<<20)
+	return func() { runtime.KeepAlive(ballast) }
 }

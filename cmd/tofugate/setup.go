@@ -39,6 +39,17 @@ func (f *configFlags) load(lenient bool) (*config.Config, error) {
 	return cfg, errors.Join(err, f.override(cfg))
 }
 
+// loading makes a command's RunE from work that needs a config with no faults.
+func (f *configFlags) loading(lenient bool, run func(*cobra.Command, *config.Config, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, err := f.load(lenient)
+		if err != nil {
+			return err
+		}
+		return run(cmd, cfg, args)
+	}
+}
+
 func (f *configFlags) override(cfg *config.Config) (err error) {
 	if f.listen != "" {
 		cfg.Listen = f.listen

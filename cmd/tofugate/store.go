@@ -6,13 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tofugate/tofugate/internal/cli"
+	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/server"
 	"github.com/tofugate/tofugate/store"
 )
 
 func storeCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "store", Short: "Look after the store", Args: cobra.NoArgs, RunE: showHelp}
-	cmd.AddCommand(
+	return cli.Group("store", "Look after the store",
 		storeTask(&cobra.Command{
 			Use:   "rekey --config FILE",
 			Short: "Wrap the data key under the config's current key",
@@ -31,21 +32,14 @@ func storeCommand() *cobra.Command {
 			return "wrote " + args[0] + "; keep the state key too, apart from it", db.Backup(ctx, args[0])
 		}),
 	)
-	return cmd
 }
-
-func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 
 // storeTask makes a command that does one thing to the store, and says so if it worked.
 func storeTask(cmd *cobra.Command, task func(context.Context, *store.Store, []string) (string, error)) *cobra.Command {
 	var flags configFlags
 	flags.addFile(cmd)
 	flags.addDataDir(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := flags.load(false)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = flags.loading(false, func(cmd *cobra.Command, cfg *config.Config, args []string) error {
 		return server.WithStore(cmd.Context(), cfg, func(db *store.Store) error {
 			done, err := task(cmd.Context(), db, args)
 			if err == nil {
@@ -53,6 +47,6 @@ func storeTask(cmd *cobra.Command, task func(context.Context, *store.Store, []st
 			}
 			return err
 		})
-	}
+	})
 	return cmd
 }

@@ -29,6 +29,14 @@ func Commands() []*cobra.Command {
 	}
 }
 
+// Group returns a command that only holds others. It runs, to show its help, so that a misspelt one fails.
+func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	group.RunE = func(c *cobra.Command, _ []string) error { return c.Help() }
+	group.AddCommand(commands...)
+	return group
+}
+
 // exitCode ends a command that has said all that it has to say.
 type exitCode int
 

@@ -29,11 +29,11 @@ func (p *printer) attributes(c *client.Change, depth int) {
 	before, after := redacted(c.Before, "", c.Redacted), redacted(c.After, "", nil)
 	if after != nil {
 		for _, pointer := range c.Unknown {
-			graft(after, pointer, unknown{})
+			graft(after, doc.Steps(pointer), unknown{})
 		}
 		for _, pointer := range c.Redacted {
 			changed := slices.ContainsFunc(c.Changed, func(other string) bool { return within(other, pointer) || within(pointer, other) })
-			graft(after, pointer, sensitive{changed})
+			graft(after, doc.Steps(pointer), sensitive{changed})
 		}
 	}
 	d := diff{printer: p, replacePaths: c.ReplacePaths, unknown: c.Unknown}
@@ -57,11 +57,12 @@ func (p *printer) sign(sign string) string {
 
 func (d diff) hidden(depth, count int, what string) {
 	if count > 0 {
-		d.row(depth, " ", d.paint(faint, fmt.Sprintf("# (%s hidden)", counted(count, "unchanged "+what))))
+		d.row(depth, " ", d.paint(faint, fmt.Sprintf("# (%s hidden)", Counted(count, "unchanged "+what))))
 	}
 }
 
-func counted(n int, what string) string {
+// Counted writes a number with its noun: "1 line", "2 lines".
+func Counted(n int, what string) string {
 	if n != 1 {
 		what += "s"
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,16 +13,12 @@ import (
 )
 
 func fleetCommand() *cobra.Command {
-	fleet := &cobra.Command{
-		Use: "fleet", Short: "Resolve a fleet's repository, and follow its sync",
-		Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
-	}
 	var allowDataLoss bool
 	sync := newSession("sync FLEET", "Run a pass now", func(s *session, ctx context.Context, args []string) error {
 		return s.showFleet(s.client.SyncFleet(ctx, args[0], when(allowDataLoss, client.AllowDataLoss())))
 	})
 	sync.Flags().BoolVar(&allowDataLoss, "allow-data-loss", false, "make the replacements that lose data")
-	fleet.AddCommand(
+	return Group("fleet", "Resolve a fleet's repository, and follow its sync",
 		checkoutCommand("resolve NAMESPACE", "Print a namespace's desired state at one commit", (*checkout).resolve),
 		checkoutCommand("explain NAMESPACE", "Print the layer behind each field of it", (*checkout).explain),
 		checkoutCommand("affected REV1 REV2", "List the namespaces whose desired state differs between two commits", (*checkout).affected),
@@ -31,7 +28,6 @@ func fleetCommand() *cobra.Command {
 		}).Command,
 		sync.Command,
 	)
-	return fleet
 }
 
 // showFleet ends with 1 if the repository is broken or a namespace has failed.
@@ -40,10 +36,7 @@ func (s *session) showFleet(f *client.Fleet, err error) error {
 		return err
 	}
 	err = s.show(f, func() {
-		revision := "no commit yet"
-		if f.RevisionApplied != nil {
-			revision = *f.RevisionApplied
-		}
+		revision := *cmp.Or(f.RevisionApplied, new("no commit yet"))
 		s.out.line("%s", s.out.paint(bold, fmt.Sprintf("%s (%s) at %s", plain(f.Name), f.Mode, revision)))
 		if f.Error != nil {
 			s.out.notice(red, "Error:", *f.Error)

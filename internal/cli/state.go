@@ -13,11 +13,7 @@ import (
 )
 
 func stateCommand() *cobra.Command {
-	state := &cobra.Command{
-		Use: "state", Short: "Read and edit a stack's records",
-		Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }, // so that a misspelt command fails
-	}
-	state.AddCommand(
+	return Group("state", "Read and edit a stack's records",
 		newSession("list STACK [ADDRESS]", "List the addresses, or those in a group", (*session).listState).inNamespace().revealing().Command,
 		newSession("show STACK ADDRESS", "Show a record", (*session).showState).inNamespace().revealing().Command,
 		newSession("dependents STACK ADDRESS", "List the records that refer to one", (*session).listDependents).inNamespace().Command,
@@ -26,7 +22,6 @@ func stateCommand() *cobra.Command {
 		newSession("mv STACK ADDRESS NEW-ADDRESS", "Give a record or a group another address", (*session).moveState).inNamespace().Command,
 		newSession("rm STACK ADDRESS...", "Drop records, and leave their objects alone", (*session).removeState).inNamespace().Command,
 	)
-	return state
 }
 
 func (s *session) listState(ctx context.Context, args []string) (err error) {

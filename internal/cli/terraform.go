@@ -58,8 +58,7 @@ func (s *session) printDocument(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	s.json = true // which is YAML too
-	return s.show(document, nil)
+	return printJSON(s.out.w, document) // which is YAML too
 }
 
 func exportCommand() *cobra.Command {

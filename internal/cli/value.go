@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tofugate/tofugate/internal/doc"
 )
 
 // A value is decoded JSON with exact numbers, in which these stand for what the gateway left out.
@@ -26,8 +29,6 @@ func decode(text []byte) (value any) {
 	return value
 }
 
-var unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
-
 // within reports whether a pointer is another one, or leads below it.
 func within(pointer, outer string) bool {
 	return pointer == outer || strings.HasPrefix(pointer, outer+"/")
@@ -35,26 +36,22 @@ func within(pointer, outer string) bool {
 
 // graft puts a mark where a value was left out: at a missing key, or a null item. It leaves any other
 // place as it is.
-func graft(value any, pointer string, mark any) {
-	if pointer == "" {
+func graft(value any, steps []string, mark any) {
+	if len(steps) == 0 {
 		return
 	}
-	step, rest := pointer[1:], ""
-	if i := strings.IndexByte(step, '/'); i >= 0 {
-		step, rest = step[:i], step[i:]
-	}
+	step, rest := steps[0], steps[1:]
 	switch value := value.(type) {
 	case map[string]any:
-		key := unescapeStep.Replace(step)
-		if inner, there := value[key]; there || rest != "" {
+		if inner, there := value[step]; there || len(rest) > 0 {
 			graft(inner, rest, mark)
 		} else {
-			value[key] = mark
+			value[step] = mark
 		}
 	case []any:
 		if i, err := strconv.Atoi(step); err != nil || i < 0 || i >= len(value) {
 			return
-		} else if value[i] == nil && rest == "" {
+		} else if value[i] == nil && len(rest) == 0 {
 			value[i] = mark
 		} else {
 			graft(value[i], rest, mark)
@@ -67,7 +64,7 @@ func redacted(text []byte, part string, pointers []string) map[string]any {
 	value, _ := decode(text).(map[string]any)
 	for _, pointer := range pointers {
 		if value != nil && within(pointer, part) {
-			graft(value, pointer[len(part):], sensitive{})
+			graft(value, doc.Steps(pointer[len(part):]), sensitive{})
 		}
 	}
 	return value
@@ -94,12 +91,11 @@ func literal(value any) string {
 	return fmt.Sprint(value)
 }
 
+var simpleWord = regexp.MustCompile(`^[\w-]+$`)
+
 // label spells a key, in quotes unless it is a simple word.
 func label(key string) string {
-	odd := func(r rune) bool {
-		return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-	}
-	if key == "" || strings.ContainsFunc(key, odd) {
+	if !simpleWord.MatchString(key) {
 		return strconv.Quote(key)
 	}
 	return key
