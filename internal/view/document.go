@@ -25,7 +25,7 @@ func Document(owner *record.Record, reveal bool) *doc.Node {
 
 func redact(stored catalog.Stored, reveal bool) *doc.Node {
 	if stored.Tree.IsNull() {
-		return &doc.Node{Kind: doc.Map}
+		return doc.NewMap()
 	}
 	if reveal {
 		return stored.Tree
@@ -58,13 +58,11 @@ func DerivedDocument(types *catalog.Catalog, members []*record.Record, reveal bo
 		address, _ := document.ParseAddress(r.Address) // it was printed from one
 		resources.put(address.Steps(), declaration(r.TypeIn(types), r, addresses, reveal))
 	}
-	return &doc.Node{Kind: doc.Map, Fields: []doc.Field{
-		{Key: "version", Value: &doc.Node{Kind: doc.Number, Text: "1"}}, {Key: "resources", Value: resources.tree()},
-	}}
+	return doc.NewMap().Add("version", doc.Int(1)).Add("resources", resources.tree())
 }
 
 func declaration(t *catalog.Type, r *record.Record, addresses map[string]string, reveal bool) *doc.Node {
-	n := &doc.Node{Kind: doc.Map}
+	n := doc.NewMap()
 	name := r.TypeName(t)
 	if r.Notes.Data {
 		n.Add("$data", doc.Text(name))
@@ -74,18 +72,11 @@ func declaration(t *catalog.Type, r *record.Record, addresses map[string]string,
 	if t != nil && r.Region != "" && r.Region != t.Provider.DefaultRegion() {
 		n.Add("$region", doc.Text(r.Region))
 	}
-	after := &doc.Node{Kind: doc.List}
-	for _, uid := range r.Edges {
-		if address, ok := addresses[uid]; ok {
-			after.Items = append(after.Items, doc.Text(address))
-		}
-	}
-	slices.SortFunc(after.Items, func(a, b *doc.Node) int { return strings.Compare(a.Text, b.Text) })
-	if after.Items != nil {
-		n.Add("$depends_on", after)
+	if after := dependencies(r, addresses); after != nil {
+		n.Add("$depends_on", doc.Texts(after...))
 	}
 	if r.Notes.PreventDestroy {
-		n.Add("$lifecycle", &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "prevent_destroy", Value: &doc.Node{Kind: doc.Bool, Text: "true"}}}})
+		n.Add("$lifecycle", doc.NewMap().Add("prevent_destroy", doc.True()))
 	}
 	shown := catalog.View{Type: t, Reveal: reveal}
 	shown.Spec(r.Spec)
@@ -102,7 +93,7 @@ func asData(n *doc.Node) *doc.Node {
 		case n.Kind == doc.String && (strings.Contains(n.Text, "${") || strings.Contains(n.Text, "%{")):
 			return doc.Text(expr.Escape(n.Text))
 		case slices.ContainsFunc(n.Fields, func(entry doc.Field) bool { return strings.HasPrefix(entry.Key, "$") }):
-			return &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "$literal", Value: n}}}
+			return doc.NewMap().Add("$literal", n)
 		}
 		return nil
 	})
@@ -141,9 +132,9 @@ func (g *group) tree() *doc.Node {
 	if g.declaration != nil {
 		return g.declaration
 	}
-	n := &doc.Node{Kind: doc.Map}
+	n := doc.NewMap()
 	for _, name := range g.names {
-		n.Fields = append(n.Fields, doc.Field{Key: name, Value: g.named[name].tree()})
+		n.Add(name, g.named[name].tree())
 	}
 	if g.items != nil {
 		n = &doc.Node{Kind: doc.List}

@@ -104,8 +104,7 @@ func outputs(p *stack.Plan, reveal bool) *client.Change {
 	v := catalog.View{Reveal: reveal}
 	shown := newChange(p.Owner.Name, "stack", tofu.Update)
 	for _, output := range slices.Concat(fields(before), fields(after)) {
-		old, now := before.Tree.Get(output.Key), after.Tree.Get(output.Key)
-		if old.IsNull() != now.IsNull() || !old.IsNull() && !doc.Equal(old, now) {
+		if !doc.Equal(before.Tree.Get(output.Key), after.Tree.Get(output.Key)) {
 			shown.Changed = append(shown.Changed, doc.Child("", output.Key))
 		}
 	}

@@ -21,18 +21,22 @@ func Members(types *catalog.Catalog, all []*record.Record, reveal bool) func(*re
 		}
 	}
 	return func(r *record.Record) *client.Member {
-		shown := &client.Member{
+		return &client.Member{
 			Resource: *Resource(r.TypeIn(types), r, reveal), Address: r.Address, Mode: string(stack.ModeOf(r)), Deposed: r.Deposed,
-			DependsOn: []string{}, Dependents: List(slices.Compact(dependents[r.UID])),
+			DependsOn: List(dependencies(r, addresses)), Dependents: List(slices.Compact(dependents[r.UID])),
 		}
-		for _, uid := range r.Edges {
-			if address, ok := addresses[uid]; ok {
-				shown.DependsOn = append(shown.DependsOn, address)
-			}
-		}
-		slices.Sort(shown.DependsOn)
-		return shown
 	}
+}
+
+// dependencies lists the addresses that a record refers to, in order. Addresses is by uid.
+func dependencies(r *record.Record, addresses map[string]string) (list []string) {
+	for _, uid := range r.Edges {
+		if address, ok := addresses[uid]; ok {
+			list = append(list, address)
+		}
+	}
+	slices.Sort(list)
+	return list
 }
 
 // Stack shows a stack by its owner.
