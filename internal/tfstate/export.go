@@ -174,17 +174,22 @@ func (x *exporter) write(b *block) {
 	}
 	(&writer{exporter: x, block: b, fixed: x.refs(b)}).body(body, b.Type.Schema.Block(), v)
 
-	var after []string
-	for _, uid := range b.Edges {
-		if parent := x.byUID[uid]; parent != nil && !b.reads[parent] {
-			after = append(after, parent.address())
-		}
-	}
-	if slices.Sort(after); after != nil {
+	if after := x.parents(b, b.reads); after != nil {
 		body.AppendNewline()
 		set(body, "depends_on", "["+strings.Join(after, ", ")+"]")
 	}
 	writeLifecycle(body, b)
+}
+
+// parents lists the addresses of the blocks that b depends on, in order, less some.
+func (x *exporter) parents(b *block, except map[*block]bool) (addresses []string) {
+	for _, uid := range b.Edges {
+		if parent := x.byUID[uid]; parent != nil && !except[parent] {
+			addresses = append(addresses, parent.address())
+		}
+	}
+	slices.Sort(addresses)
+	return addresses
 }
 
 // refs returns the expressions for a single resource's refs, less those whose targets have changed.
@@ -243,7 +248,7 @@ func ignorePath(f *catalog.Field, path rules.Path) string {
 		if f.Kind == catalog.List || f.Kind == catalog.Set {
 			break
 		}
-		if keyed := f.Kind == catalog.Map; keyed {
+		if f.Kind == catalog.Map {
 			text.WriteString("[" + quote(step.Name) + "]")
 		} else {
 			text.WriteString("." + f.Called(step.Name).Name)

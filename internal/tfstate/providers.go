@@ -115,7 +115,7 @@ func (w *writer) settle(u *providerUse, f *catalog.Field, n *doc.Node, pointer s
 		name := strings.ReplaceAll(u.reference()+pointer, "/0/", "/")
 		w.fixed[pointer] = w.variable(name, "A setting of the provider "+u.reference(), false)
 		if f != nil && f.Kind != catalog.Primitive && n.Kind == doc.String {
-			return &doc.Node{Kind: doc.Map}
+			return doc.NewMap()
 		}
 		return n
 	}
@@ -127,7 +127,7 @@ func (w *writer) settle(u *providerUse, f *catalog.Field, n *doc.Node, pointer s
 		settled.Items = append(settled.Items, w.settle(u, f.Named(""), item, pointer+"/"+strconv.Itoa(i)))
 	}
 	for _, entry := range n.Fields {
-		settled.Fields = append(settled.Fields, doc.Field{Key: entry.Key, Value: w.settle(u, f.Named(entry.Key), entry.Value, doc.Child(pointer, entry.Key))})
+		settled.Add(entry.Key, w.settle(u, f.Named(entry.Key), entry.Value, doc.Child(pointer, entry.Key)))
 	}
 	return settled
 }

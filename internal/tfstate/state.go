@@ -41,17 +41,11 @@ func (x *exporter) stateText() ([]byte, error) {
 		in := instance{
 			SchemaVersion: stored.SchemaVersion, Attributes: stored.Attributes, Private: stored.Private,
 			Identity: stored.Identity, IdentityVersion: stored.IdentityVersion, SensitiveAttributes: b.sensitivePaths(),
-			CreateBeforeDestroy: b.Node != nil && b.Node.Lifecycle.CreateBeforeDestroy,
+			CreateBeforeDestroy: b.Node != nil && b.Node.Lifecycle.CreateBeforeDestroy, Dependencies: x.parents(b, nil),
 		}
 		if b.Tainted {
 			in.Status = tainted
 		}
-		for _, uid := range b.Edges {
-			if parent := x.byUID[uid]; parent != nil {
-				in.Dependencies = append(in.Dependencies, parent.address())
-			}
-		}
-		slices.Sort(in.Dependencies)
 		x.state.Resources = append(x.state.Resources, resource{
 			Mode: "managed", Type: b.Type.Name, Name: b.label, Provider: b.provider.stateAddress(), Instances: []instance{in},
 		})
@@ -85,11 +79,7 @@ func (b *block) sensitivePaths() [][]step {
 			walk(f.Named(strconv.Itoa(i)), item, below(indexStep(i, "number")), inSet || f.Kind == catalog.Set)
 		}
 		for _, entry := range n.Fields {
-			s := step{Type: "get_attr", Value: marshal(entry.Key)}
-			if f.Kind == catalog.Map {
-				s = indexStep(entry.Key, "string")
-			}
-			walk(f.Named(entry.Key), entry.Value, below(s), inSet)
+			walk(f.Named(entry.Key), entry.Value, below(keyStep(f, entry.Key)), inSet)
 		}
 	}
 	walk(b.Type.Root(), b.State.Tree, nil, false)

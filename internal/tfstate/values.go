@@ -75,11 +75,7 @@ func (v value) items() []value {
 func (v value) entries() []value {
 	var entries []value
 	add := func(f *catalog.Field, key, as string) {
-		s := step{Type: "get_attr", Value: marshal(key)}
-		if v.is(catalog.Map) {
-			s = indexStep(key, "string")
-		}
-		entry := v.below(f, key, as, s)
+		entry := v.below(f, key, as, keyStep(v.field, key))
 		if entry.node, entry.state = v.node.Get(as), v.state.Get(key); entry.node.IsNull() && f != nil && f.Ruled() {
 			entry.node, entry.copied = ruled(f, entry.state), v.copied || f.Pinned() || f.HasDefault()
 		}
@@ -114,9 +110,17 @@ func ruled(f *catalog.Field, state *doc.Node) *doc.Node {
 	}
 	holder := &doc.Node{Kind: state.Kind}
 	for range state.Items {
-		holder.Items = append(holder.Items, &doc.Node{Kind: doc.Map})
+		holder.Items = append(holder.Items, doc.NewMap())
 	}
 	return holder
+}
+
+// keyStep leads to an entry of a map, or else to an attribute. The field may be nil.
+func keyStep(holder *catalog.Field, key string) step {
+	if holder != nil && holder.Kind == catalog.Map {
+		return indexStep(key, "string")
+	}
+	return step{Type: "get_attr", Value: marshal(key)}
 }
 
 func indexStep(key any, keyType string) step {
