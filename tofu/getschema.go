@@ -36,10 +36,6 @@ func (p *Provider) describe(ctx context.Context) (description, error) {
 	return d, nil
 }
 
-func (d description) decode() (*Schema, error) {
-	return schemaDecoder{}.schema(d.schemas, d.identities)
-}
-
 // schemaDecoder turns schema messages into a Schema. It remembers each type
 // that it has parsed: a large provider repeats a few of them 100,000 times.
 type schemaDecoder map[string]cty.Type
@@ -62,7 +58,8 @@ var (
 	errNesting = errors.New("invalid nesting mode")
 )
 
-func (d schemaDecoder) schema(w *wire.GetProviderSchema_Response, ids *wire.GetResourceIdentitySchemas_Response) (*Schema, error) {
+func (described description) decode() (*Schema, error) {
+	d, w := schemaDecoder{}, described.schemas
 	s := &Schema{
 		identities:   map[string]identitySchema{},
 		providerMeta: w.GetProviderMeta() != nil,
@@ -82,7 +79,7 @@ func (d schemaDecoder) schema(w *wire.GetProviderSchema_Response, ids *wire.GetR
 	if s.Ephemerals, err = d.types(w.GetEphemeralResourceSchemas()); err != nil {
 		return nil, fmt.Errorf("ephemeral type %w", err)
 	}
-	for name, identity := range ids.GetIdentitySchemas() {
+	for name, identity := range described.identities.GetIdentitySchemas() {
 		types := map[string]cty.Type{}
 		for _, a := range identity.GetIdentityAttributes() {
 			if types[a.GetName()], err = d.valueType(a.GetType()); err != nil {

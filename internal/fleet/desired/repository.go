@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -128,7 +130,7 @@ func (r *reader) namespace(n *doc.Node) {
 
 func (r *reader) layer(n *doc.Node) {
 	r.known(n, "a Layer", append([]string{"kind", "name", "description", "precedence", "match"}, contentKeys...)...)
-	l := &layer{name: r.name(n), match: r.matcher(n.Get("match")), content: &doc.Node{Kind: doc.Map}, pos: n.Pos}
+	l := &layer{name: r.name(n), match: r.matcher(n.Get("match")), content: doc.NewMap(), pos: n.Pos}
 	if i := slices.IndexFunc(r.layers, func(other *layer) bool { return other.name == l.name }); i >= 0 && l.name != "" {
 		r.fault(n.Pos, "the layer %s is declared at %s already", l.name, r.where(r.layers[i].pos))
 	}
@@ -203,4 +205,41 @@ func (r *reader) textMap(n *doc.Node, what string) map[string]string {
 		entries[normalize(f.Key)] = r.text(f.Value, what+"."+f.Key)
 	}
 	return entries
+}
+
+// matcher is conditions on a namespace's labels, all of which must hold. With none, it matches all.
+type matcher []func(labels map[string]string) bool
+
+func (m matcher) matches(labels map[string]string) bool {
+	return !slices.ContainsFunc(m, func(holds func(map[string]string) bool) bool { return !holds(labels) })
+}
+
+// normalize makes the two ways to write an accent the same label.
+func normalize(text string) string { return cty.NormalizeString(text) }
+
+func (r *reader) matcher(n *doc.Node) (m matcher) {
+	r.known(n, "match", "labels", "one_of", "none_of", "has", "missing")
+	among := func(key string, values []string, want bool) {
+		m = append(m, func(labels map[string]string) bool {
+			value, ok := labels[key]
+			return want == (ok && slices.Contains(values, value))
+		})
+	}
+	for key, value := range r.textMap(n.Get("labels"), "labels") {
+		among(key, []string{value}, true)
+	}
+	for _, condition := range []string{"one_of", "none_of"} {
+		for _, f := range r.entries(n.Get(condition), condition) {
+			among(normalize(f.Key), r.texts(f.Value, condition+"."+f.Key), condition == "one_of")
+		}
+	}
+	for _, condition := range []string{"has", "missing"} {
+		for _, key := range r.texts(n.Get(condition), condition) {
+			m = append(m, func(labels map[string]string) bool {
+				_, ok := labels[key]
+				return ok == (condition == "has")
+			})
+		}
+	}
+	return m
 }

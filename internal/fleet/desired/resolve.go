@@ -40,7 +40,7 @@ func (r *Repository) Resolve(name string) (*State, error) {
 	}
 	// Absence is not removal, and every pass reads the live objects.
 	tree := &doc.Node{Kind: doc.Map, Pos: ns.pos, Fields: []doc.Field{
-		{Key: "version", Value: &doc.Node{Kind: doc.Number, Text: "1"}},
+		{Key: "version", Value: doc.Int(1)},
 		{Key: "on_undeclared", Value: doc.Text("keep")},
 		{Key: "refresh", Value: doc.Text("always")},
 	}}
@@ -265,15 +265,15 @@ func Affected(before, after map[string]*State) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		a, b := before[name], after[name]
 		return a != nil && b != nil && doc.Equal(a.Document.Tree(), b.Document.Tree()) &&
-			(maps.Equal(a.Labels, b.Labels) || !readsLabels(a.Document.Tree()))
+			(maps.Equal(a.Labels, b.Labels) || !a.Document.Tree().Any(readsLabels))
 	})
 }
 
-// readsLabels reports whether any template in a tree may read the namespace's labels.
+// readsLabels reports whether a node is a template that may read the namespace's labels.
 func readsLabels(n *doc.Node) bool {
-	if n.Kind == doc.String {
-		t, err := expr.Parse(n.Text)
-		return err == nil && slices.ContainsFunc(t.References(), func(r []string) bool { return r[0] == "labels" })
+	if n.Kind != doc.String {
+		return false
 	}
-	return slices.ContainsFunc(n.Items, readsLabels) || slices.ContainsFunc(n.Fields, func(f doc.Field) bool { return readsLabels(f.Value) })
+	t, err := expr.Parse(n.Text)
+	return err == nil && slices.ContainsFunc(t.References(), func(r []string) bool { return r[0] == "labels" })
 }
