@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -107,14 +108,9 @@ func (s *schemas) shape(f *Field, use Use, inherited rules.Checks) *doc.Node {
 
 // withoutNulls leaves out the attributes that are not set, since a spec's schema takes no null.
 func withoutNulls(n *doc.Node) *doc.Node {
-	out := &doc.Node{Kind: n.Kind, Text: n.Text}
-	for _, item := range n.Items {
-		out.Items = append(out.Items, withoutNulls(item))
-	}
-	for _, entry := range n.Fields {
-		if !entry.Value.IsNull() {
-			out.Add(entry.Key, withoutNulls(entry.Value))
-		}
+	out := n.Copy()
+	for node := range out.All() {
+		node.Fields = slices.DeleteFunc(node.Fields, func(entry doc.Field) bool { return entry.Value.IsNull() })
 	}
 	return out
 }

@@ -62,7 +62,7 @@ func pairItems(sent, stored []*doc.Node) map[int]int {
 	// Those that show the most choose first: an item that shows less is also covered by theirs.
 	bySize := map[int][]int{}
 	for j, item := range stored {
-		n := size(item)
+		n := item.Size()
 		bySize[n] = append(bySize[n], j)
 	}
 	for _, n := range slices.Backward(slices.Sorted(maps.Keys(bySize))) {
@@ -81,18 +81,6 @@ func pairItems(sent, stored []*doc.Node) map[int]int {
 		}
 	}
 	return pairs
-}
-
-// size counts the values in a tree.
-func size(n *doc.Node) int {
-	total := 1
-	for _, item := range n.Items {
-		total += size(item)
-	}
-	for _, entry := range n.Fields {
-		total += size(entry.Value)
-	}
-	return total
 }
 
 // covers reports whether sent has every value that stored has.

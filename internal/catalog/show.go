@@ -187,12 +187,9 @@ func (r *renderer) node(f *Field, n *doc.Node, stored, answer string) *doc.Node 
 
 // Secret returns a copy of a tree in which every node says that it came from something sensitive.
 func Secret(n *doc.Node) *doc.Node {
-	secret := &doc.Node{Kind: n.Kind, Text: n.Text, Secret: true}
-	for _, item := range n.Items {
-		secret.Items = append(secret.Items, Secret(item))
-	}
-	for _, entry := range n.Fields {
-		secret.Fields = append(secret.Fields, doc.Field{Key: entry.Key, Value: Secret(entry.Value)})
+	secret := n.Copy()
+	for node := range secret.All() {
+		node.Secret = true
 	}
 	return secret
 }

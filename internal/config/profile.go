@@ -29,6 +29,7 @@ var profiles = func() map[string]func() *Provider {
 	return all
 }()
 
+// readProfile reads a copy of the profile's tree, so that its rules have no positions.
 func readProfile(name string) (*Provider, error) {
 	data, _ := rules.Profile(name)
 	root, err := doc.Parse(data, doc.YAML)
@@ -38,22 +39,11 @@ func readProfile(name string) (*Provider, error) {
 	d := &decoder{opts: Options{Getenv: func(string) (string, bool) { return "", false }}}
 	d.hasCredentials = true // a profile's rules read a secret inside try(), as there may be none
 	p := d.newProvider(name, doc.Pos{})
-	value{decoder: d, node: withoutPositions(root), name: name}.object(p.profileKeys())
+	value{decoder: d, node: root.Copy(), name: name}.object(p.profileKeys())
 	if len(d.faults) > 0 {
 		return nil, d.faults
 	}
 	return p, nil
-}
-
-func withoutPositions(n *doc.Node) *doc.Node {
-	bare := &doc.Node{Kind: n.Kind, Text: n.Text}
-	for _, item := range n.Items {
-		bare.Items = append(bare.Items, withoutPositions(item))
-	}
-	for _, f := range n.Fields {
-		bare.Fields = append(bare.Fields, doc.Field{Key: f.Key, Value: withoutPositions(f.Value)})
-	}
-	return bare
 }
 
 // WithProfile returns a copy of p with a built-in profile under its own config, env, errors and type

@@ -47,7 +47,7 @@ func (f *Files) Parse(data []byte, first int) (documents []*Node, lines int, _ e
 			return documents, lines, err
 		}
 		const bytesPerValue = 2
-		if f.excess += max(0, root.size()-len(part)/bytesPerValue); f.excess > maxNodes {
+		if f.excess += max(0, root.Size()-len(part)/bytesPerValue); f.excess > maxNodes {
 			return documents, lines, &Error{Pos: Pos{Line: root.Pos.Line + offset, Column: root.Pos.Column}, TooLarge: true,
 				Detail: fmt.Sprintf("aliases add more than %d values to the files", maxNodes)}
 		}
@@ -66,16 +66,4 @@ func (n *Node) lowered(lines int) *Node {
 		c.Fields = append(c.Fields, Field{Key: f.Key, Pos: Pos{Line: f.Pos.Line + lines, Column: f.Pos.Column}, Value: f.Value.lowered(lines)})
 	}
 	return c
-}
-
-// size counts a tree's values, and those that it shares each time.
-func (n *Node) size() int {
-	size := 1
-	for _, item := range n.Items {
-		size += item.size()
-	}
-	for _, f := range n.Fields {
-		size += f.Value.size()
-	}
-	return size
 }

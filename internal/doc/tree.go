@@ -3,6 +3,7 @@ package doc
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,15 +22,12 @@ var pointerUnescapes = strings.NewReplacer("~0", "~", "~1", "/")
 
 // At returns the value at a JSON Pointer (RFC 6901), or nil if there is none.
 func (n *Node) At(pointer string) *Node {
-	if pointer == "" {
-		return n
-	}
-	if pointer[0] != '/' {
+	if pointer != "" && pointer[0] != '/' {
 		return nil
 	}
-	for step := range strings.SplitSeq(pointer[1:], "/") {
+	for _, step := range Steps(pointer) {
 		if n == nil || n.Kind != List {
-			n = n.Get(pointerUnescapes.Replace(step))
+			n = n.Get(step)
 			continue
 		}
 		i, err := strconv.Atoi(step)
@@ -153,6 +151,22 @@ func (n *Node) Any(test func(*Node) bool) bool {
 		slices.ContainsFunc(n.Fields, func(f Field) bool { return f.Value.Any(test) })
 }
 
+// All yields every node of a tree in source order. It looks below a node only after yielding it.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		n.Any(func(n *Node) bool { return !yield(n) })
+	}
+}
+
+// Size counts a tree's values, and those that it shares each time.
+func (n *Node) Size() int {
+	size := 0
+	for range n.All() {
+		size++
+	}
+	return size
+}
+
 // HasUnknown reports whether some part of a tree is unknown.
 func (n *Node) HasUnknown() bool { return n.Any(func(n *Node) bool { return n.Kind == Unknown }) }
 
@@ -168,6 +182,18 @@ func (n *Node) Rewrite(pointer string, replace func(n *Node, pointer string) *No
 	}
 	for _, f := range n.Fields {
 		out.Add(f.Key, f.Value.Rewrite(Child(pointer, f.Key), replace))
+	}
+	return out
+}
+
+// Copy returns a tree that shares no node with n, and has no positions or flags.
+func (n *Node) Copy() *Node {
+	out := &Node{Kind: n.Kind, Text: n.Text}
+	for _, item := range n.Items {
+		out.Items = append(out.Items, item.Copy())
+	}
+	for _, f := range n.Fields {
+		out.Add(f.Key, f.Value.Copy())
 	}
 	return out
 }

@@ -79,13 +79,10 @@ func parse(root *doc.Node, blueprint bool) (*Document, error) {
 	}
 	d.top = p.readModule("", root, at, topKeys)
 	d.Inputs, d.Outputs = d.top.inputs, d.top.outputs
-	d.tree = &doc.Node{Kind: doc.Map, Pos: root.Pos}
+	d.tree = root.Without("values")
 	for _, f := range root.Fields {
 		if !f.Value.IsNull() {
 			p.setting(d, f, at.field(f))
-		}
-		if f.Key != "values" {
-			d.tree.Fields = append(d.tree.Fields, f)
 		}
 	}
 	p.connectModules(d)

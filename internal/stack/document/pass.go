@@ -116,17 +116,12 @@ func (p *Pass) outputs(outputs *Expr, f *faults) *doc.Node {
 	all := &doc.Node{Kind: doc.Map}
 	for name, e := range outputs.Parts() {
 		n := p.tree(e, f)
-		if holdsEphemeral(n) {
+		if n.Any(func(n *doc.Node) bool { return n.Ephemeral }) {
 			f.add(e.place(), "an output cannot hold an ephemeral value, since it is stored")
 		}
 		all.Fields = append(all.Fields, doc.Field{Key: name, Pos: e.at.pos, Value: n})
 	}
 	return all
-}
-
-func holdsEphemeral(n *doc.Node) bool {
-	return n.Ephemeral || slices.ContainsFunc(n.Items, holdsEphemeral) ||
-		slices.ContainsFunc(n.Fields, func(f doc.Field) bool { return holdsEphemeral(f.Value) })
 }
 
 // tree is value for what must keep its positions and its text.
