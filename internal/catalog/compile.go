@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -80,10 +81,7 @@ func (c *compiler) attributeRule(t *Type, r route, rule *config.Attribute) error
 
 // fillRule compiles a value or default rule.
 func (c *compiler) fillRule(t *Type, r route, rule *config.Attribute) error {
-	f, source := r.end(), rule.Value
-	if source == nil {
-		source = rule.Default
-	}
+	f, source := r.end(), cmp.Or(rule.Value, rule.Default)
 	switch {
 	case source == nil:
 		return nil
@@ -92,8 +90,8 @@ func (c *compiler) fillRule(t *Type, r route, rule *config.Attribute) error {
 	case rule.Value == nil && r.writeOnly():
 		return errors.New("a default is stored and a write-only value never is; use value")
 	}
-	filler := c.template(source)
-	if err := t.checkReferences(filler.references(), "spec"); err != nil {
+	filler := parseTemplate(source)
+	if err := t.checkReferences(filler.references, "spec"); err != nil {
 		return err
 	}
 	if !c.fit(filler, f, t.Name+": "+rule.Path.String(), true) {
@@ -137,7 +135,7 @@ func (t *Type) checkReferences(references [][]string, object string) error {
 
 // guardSecrets makes a field as secret as what its rule reads.
 func (t *Type) guardSecrets(f *Field, filler *template) {
-	for _, r := range filler.references() {
+	for _, r := range filler.references {
 		switch r[0] {
 		case "secret":
 			f.Withheld = f.Withheld || len(r) == 1 || !t.Provider.public(r[1])

@@ -36,7 +36,7 @@ func (c *compiler) lookup(t *Type, rule *config.Lookup) *Lookup {
 	root := rootField(schema.Block())
 	l := &Lookup{
 		Source: &Type{Name: rule.Data, As: rule.Data, Provider: t.Provider, Schema: schema, Data: true, Root: func() *Field { return root }},
-		of:     t, spec: c.template(rule.Spec),
+		of:     t, spec: parseTemplate(rule.Spec),
 	}
 	l.importID = c.typeTemplate(l.Source, "the import_id of a lookup", rule.ImportID, "state")
 	if !c.fit(l.spec, root, t.Name+": lookup: spec", false) || l.importID == nil {

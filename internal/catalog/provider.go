@@ -58,10 +58,10 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 			return entry.Pos == doc.Pos{} && p.root.named(entry.Key) == nil // a profile's, for another version
 		})
 	}
-	p.settings = c.template(settings)
+	p.settings = parseTemplate(settings)
 	// Many providers take a required setting from the environment instead.
 	c.fit(p.settings, p.root, "provider "+p.Name+": config", len(p.Env) > 0)
-	p.references = p.settings.references()
+	p.references = slices.Clone(p.settings.references)
 	for _, variable := range p.Env {
 		p.references = append(p.references, variable.References()...)
 	}
@@ -162,7 +162,7 @@ func (p *Provider) Setup(namespace, region string, secret *doc.Node) (Setup, err
 
 	var err error
 	if s.Config, err = p.settings.eval(p.root, scope, budget); err != nil {
-		return Setup{}, fmt.Errorf("the provider's config: %w", blameSecret(secret, p.settings.references(), err))
+		return Setup{}, fmt.Errorf("the provider's config: %w", blameSecret(secret, p.settings.references, err))
 	}
 	env := map[string]cty.Value{}
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {

@@ -76,7 +76,7 @@ func (t *Type) computeDefaults(spec cty.Value, env Env) (Defaults, error) {
 		if errors.Is(err, expr.ErrUnset) {
 			continue
 		} else if err != nil {
-			return nil, t.ruleFailure("default", route, f.fallback.references(), err)
+			return nil, t.ruleFailure("default", route, f.fallback.references, err)
 		}
 		defaults[f.rulePath] = encode(f, v, true)
 	}
@@ -109,7 +109,7 @@ func (r *Resolved) applyPins(env Env) error {
 			err = errors.New("a field of the namespace's secret is null") // the object would be outside every boundary
 		}
 		if err != nil {
-			return t.ruleFailure("value", route, f.pin.references(), err)
+			return t.ruleFailure("value", route, f.pin.references, err)
 		}
 		r.pins[f] = v
 	}
@@ -121,7 +121,7 @@ func (r *Resolved) applyPins(env Env) error {
 
 // readsNull reports whether the template reads a field that is null in the secret.
 func (t *template) readsNull(secret cty.Value) bool {
-	return slices.ContainsFunc(t.references(), func(r []string) bool {
+	return slices.ContainsFunc(t.references, func(r []string) bool {
 		return r[0] == "secret" && len(r) > 1 && secret.Type().HasAttribute(r[1]) && secret.GetAttr(r[1]).IsNull()
 	})
 }

@@ -64,7 +64,7 @@ func (t *Type) spreadSecrets(secret []string) []string {
 	}
 	for _, r := range slices.Concat(t.defaults, t.pins) { // value rules read the defaults
 		filler := cmp.Or(r.end().pin, r.end().fallback)
-		if slices.ContainsFunc(filler.references(), isSecret) && !slices.Contains(secret, r.pointer()) {
+		if slices.ContainsFunc(filler.references, isSecret) && !slices.Contains(secret, r.pointer()) {
 			secret = append(secret, r.pointer())
 		}
 	}
@@ -76,7 +76,7 @@ func (t *Type) spreadSecrets(secret []string) []string {
 func (t *Type) KeepingDefaults(spec *Spec, recorded []string) *Spec {
 	secret := slices.Clone(spec.Secret)
 	for _, r := range t.defaults {
-		if p := r.pointer(); slices.Contains(recorded, p) && !slices.Contains(secret, p) && reads(r.end().fallback.references(), "spec") {
+		if p := r.pointer(); slices.Contains(recorded, p) && !slices.Contains(secret, p) && reads(r.end().fallback.references, "spec") {
 			secret = append(secret, p)
 		}
 	}

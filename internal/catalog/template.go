@@ -13,27 +13,22 @@ import (
 
 // template is a value from the config whose strings are templates.
 type template struct {
-	root    *doc.Node
-	strings map[*doc.Node]*expr.Template
+	root       *doc.Node
+	strings    map[*doc.Node]*expr.Template
+	references [][]string // of all its strings
 }
 
-func (c *compiler) template(root *doc.Node) *template {
+func parseTemplate(root *doc.Node) *template {
 	t := &template{root: root, strings: map[*doc.Node]*expr.Template{}}
-	var parse func(*doc.Node)
-	parse = func(n *doc.Node) {
-		if n.Kind == doc.String {
-			if parsed, err := expr.Parse(n.Text); err == nil { // package config has reported the rest
-				t.strings[n] = parsed
-			}
+	for n := range root.All() {
+		if n.Kind != doc.String {
+			continue
 		}
-		for _, item := range n.Items {
-			parse(item)
-		}
-		for _, entry := range n.Fields {
-			parse(entry.Value)
+		if parsed, err := expr.Parse(n.Text); err == nil { // package config has reported the rest
+			t.strings[n] = parsed
+			t.references = append(t.references, parsed.References()...)
 		}
 	}
-	parse(root)
 	return t
 }
 
@@ -57,25 +52,24 @@ func (c *compiler) fit(t *template, f *Field, what string, partial bool) bool {
 	return len(d.faults) == 0
 }
 
-func (t *template) references() [][]string {
-	var references [][]string
-	for _, s := range t.strings {
-		references = append(references, s.References()...)
-	}
-	return references
-}
-
 func reads(references [][]string, variable string) bool {
 	return slices.ContainsFunc(references, func(r []string) bool { return r[0] == variable })
 }
 
 // eval returns the template's unmarked value, as a value of f.
 func (t *template) eval(f *Field, scope expr.Scope, budget *expr.Budget) (cty.Value, error) {
-	expanded, err := t.expand(t.root, scope, budget)
-	if err != nil {
-		return cty.NilVal, err
+	results := map[*doc.Node]*doc.Node{}
+	for n := range t.root.All() {
+		if s := t.strings[n]; s != nil {
+			v, err := s.Eval(scope, budget)
+			if err != nil {
+				return cty.NilVal, err
+			}
+			v, _ = v.UnmarkDeep() // what is secret is known from the references, when the rule is compiled
+			results[n] = encode(nil, v, false)
+		}
 	}
-	return trusted(f, expanded)
+	return trusted(f, t.root.Rewrite("", func(n *doc.Node, _ string) *doc.Node { return results[n] }))
 }
 
 // trusted reads a tree that the operator or the gateway wrote.
@@ -86,29 +80,4 @@ func trusted(f *Field, n *doc.Node) (cty.Value, error) {
 		return cty.NilVal, errors.New(problem.Of(problem.Invalid, d.faults...).Detail)
 	}
 	return v, nil
-}
-
-func (t *template) expand(n *doc.Node, scope expr.Scope, budget *expr.Budget) (*doc.Node, error) {
-	if s := t.strings[n]; s != nil {
-		v, err := s.Eval(scope, budget)
-		if err != nil {
-			return nil, err
-		}
-		v, _ = v.UnmarkDeep() // what is secret is known from the references, when the rule is compiled
-		return encode(nil, v, false), nil
-	}
-	expanded := *n
-	expanded.Items, expanded.Fields = slices.Clone(n.Items), slices.Clone(n.Fields)
-	var err error
-	for i, item := range n.Items {
-		if expanded.Items[i], err = t.expand(item, scope, budget); err != nil {
-			return nil, err
-		}
-	}
-	for i, entry := range n.Fields {
-		if expanded.Fields[i].Value, err = t.expand(entry.Value, scope, budget); err != nil {
-			return nil, err
-		}
-	}
-	return &expanded, nil
 }
