@@ -17,11 +17,8 @@ type Catalog struct {
 	ephemeral index
 }
 
-// index finds types by either of their names.
-type index struct {
-	byAs, byName map[string]*Type
-	hidden       map[string]*Type // by the provider's names
-}
+// index finds types by either of their names. It holds the hidden ones too.
+type index struct{ byAs, byName map[string]*Type }
 
 // Providers lists the providers in the config's order.
 func (c *Catalog) Providers() []*Provider { return c.providers }
@@ -36,53 +33,44 @@ func (c *Catalog) DataSources() []*Type { return c.data.sorted() }
 func (c *Catalog) Ephemerals() []*Type { return c.ephemeral.sorted() }
 
 // Ephemeral returns the ephemeral type that has this name in the API, or nil.
-func (c *Catalog) Ephemeral(as string) *Type { return c.ephemeral.byAs[as] }
+func (c *Catalog) Ephemeral(as string) *Type { return served(c.ephemeral.byAs[as]) }
 
 // EphemeralPart is Part for an ephemeral type.
-func (c *Catalog) EphemeralPart(as string) *Type { return c.ephemeral.part(as) }
+func (c *Catalog) EphemeralPart(as string) *Type { return c.ephemeral.byAs[as] }
 
 // Resource returns the resource type that has this name in the API, or nil.
-func (c *Catalog) Resource(as string) *Type { return c.resources.byAs[as] }
+func (c *Catalog) Resource(as string) *Type { return served(c.resources.byAs[as]) }
 
 // DataSource returns the data source that has this name in the API, or nil.
-func (c *Catalog) DataSource(as string) *Type { return c.data.byAs[as] }
+func (c *Catalog) DataSource(as string) *Type { return served(c.data.byAs[as]) }
 
 // Recorded returns the resource type that the provider, and so the store, calls name, or nil.
-func (c *Catalog) Recorded(name string) *Type { return c.resources.byName[name] }
+func (c *Catalog) Recorded(name string) *Type { return served(c.resources.byName[name]) }
 
 // RecordedData is Recorded for a data source.
-func (c *Catalog) RecordedData(name string) *Type { return c.data.byName[name] }
+func (c *Catalog) RecordedData(name string) *Type { return served(c.data.byName[name]) }
 
 // Any is Recorded for the hidden types too, which only blueprints may use.
-func (c *Catalog) Any(name string) *Type { return c.resources.any(name) }
+func (c *Catalog) Any(name string) *Type { return c.resources.byName[name] }
 
 // AnyData is Any for a data source.
-func (c *Catalog) AnyData(name string) *Type { return c.data.any(name) }
+func (c *Catalog) AnyData(name string) *Type { return c.data.byName[name] }
 
 // Part returns the resource type with this name in the API, even if it is hidden from callers, or nil.
-func (c *Catalog) Part(as string) *Type { return c.resources.part(as) }
+func (c *Catalog) Part(as string) *Type { return c.resources.byAs[as] }
 
 // DataPart is Part for a data source.
-func (c *Catalog) DataPart(as string) *Type { return c.data.part(as) }
+func (c *Catalog) DataPart(as string) *Type { return c.data.byAs[as] }
 
-func (x index) part(as string) *Type {
-	if t := x.byAs[as]; t != nil {
-		return t
+// served returns nil in place of a hidden type.
+func served(t *Type) *Type {
+	if t == nil || t.hidden {
+		return nil
 	}
-	for _, t := range x.hidden {
-		if t.As == as {
-			return t
-		}
-	}
-	return nil
+	return t
 }
 
-func (x index) any(name string) *Type { return cmp.Or(x.byName[name], x.hidden[name]) }
-
 func (x index) sorted() []*Type {
-	types := make([]*Type, 0, len(x.byAs))
-	for _, as := range slices.Sorted(maps.Keys(x.byAs)) {
-		types = append(types, x.byAs[as])
-	}
-	return types
+	types := slices.SortedFunc(maps.Values(x.byAs), func(a, b *Type) int { return cmp.Compare(a.As, b.As) })
+	return slices.DeleteFunc(types, func(t *Type) bool { return t.hidden })
 }

@@ -58,9 +58,7 @@ type compiler struct {
 }
 
 func newCompiler(file string) *compiler {
-	newIndex := func() index {
-		return index{byAs: map[string]*Type{}, byName: map[string]*Type{}, hidden: map[string]*Type{}}
-	}
+	newIndex := func() index { return index{byAs: map[string]*Type{}, byName: map[string]*Type{}} }
 	return &compiler{file: file, catalog: &Catalog{resources: newIndex(), data: newIndex(), ephemeral: newIndex()}}
 }
 

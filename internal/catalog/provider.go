@@ -67,10 +67,10 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 	}
 
 	c.catalog.providers = append(c.catalog.providers, p)
-	c.types(p, section{what: "resource type", schemas: schema.Resources, entries: p.Resources, rules: p.Resource, served: c.catalog.resources})
-	c.types(p, section{what: "data source", schemas: schema.DataSources, entries: p.Data, rules: p.DataSource, served: c.catalog.data, data: true})
+	c.types(p, section{what: "resource type", schemas: schema.Resources, entries: p.Resources, rules: p.Resource, index: c.catalog.resources})
+	c.types(p, section{what: "data source", schemas: schema.DataSources, entries: p.Data, rules: p.DataSource, index: c.catalog.data, data: true})
 	ephemeral := section{
-		what: "ephemeral type", schemas: schema.Ephemerals, entries: p.Ephemeral, rules: p.EphemeralType, served: c.catalog.ephemeral, ephemeral: true,
+		what: "ephemeral type", schemas: schema.Ephemerals, entries: p.Ephemeral, rules: p.EphemeralType, index: c.catalog.ephemeral, ephemeral: true,
 	}
 	if cfg.ImpliesEphemeral() {
 		ephemeral.rules = p.likeResource

@@ -32,6 +32,7 @@ type Type struct {
 	// provider may have thousands, and most are never called.
 	Root func() *Field
 
+	hidden                          bool // only blueprints may use it
 	pins, defaults, immutables      []route
 	uniques                         []unique
 	importID, goneWhen, serializeBy *expr.Template
@@ -85,13 +86,13 @@ type section struct {
 	schemas         map[string]*tofu.Type
 	entries         []*config.Type
 	rules           func(name string) (*config.Type, bool)
-	served          index
+	index           index
 	data, ephemeral bool
 }
 
 // types compiles those of a section that are served.
 func (c *compiler) types(p *Provider, s section) {
-	names, served := slices.Sorted(maps.Keys(s.schemas)), s.served
+	names := slices.Sorted(maps.Keys(s.schemas))
 	for _, entry := range s.entries {
 		matches := func(name string) bool { ok, _ := path.Match(entry.Name, name); return ok }
 		if entry.Name != "*" && !slices.ContainsFunc(names, matches) {
@@ -105,20 +106,18 @@ func (c *compiler) types(p *Provider, s section) {
 		}
 		t := &Type{
 			Name: name, As: cmp.Or(rules.As, name), Provider: p, Schema: s.schemas[name], Data: s.data, Ephemeral: s.ephemeral,
-			SharedIDs: rules.SharedIDs, LosesData: rules.DestroyLosesData,
+			SharedIDs: rules.SharedIDs, LosesData: rules.DestroyLosesData, hidden: rules.Hidden,
 		}
 		t.Root = sync.OnceValue(func() *Field { return rootField(t.Schema.Block()) })
 		c.attributeRules(t, rules)
 		c.typeRules(t, rules)
-		switch twin := served.any(name); {
+		switch twin, namesake := s.index.byName[name], s.index.byAs[t.As]; {
 		case twin != nil:
 			c.fault(rules.Pos, "%s is served by provider %s already; use regions to reach several backends", name, twin.Provider.Name)
-		case served.part(t.As) != nil:
-			c.fault(rules.Pos, "%s and %s would both be called %q", served.part(t.As).Name, name, t.As)
-		case rules.Hidden:
-			served.hidden[name] = t
+		case namesake != nil:
+			c.fault(rules.Pos, "%s and %s would both be called %q", namesake.Name, name, t.As)
 		default:
-			served.byName[name], served.byAs[t.As] = t, t
+			s.index.byName[name], s.index.byAs[t.As] = t, t
 		}
 	}
 }
