@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/expr"
 	"github.com/tofugate/tofugate/internal/problem"
 )
 
@@ -136,11 +137,7 @@ func primitive(ty cty.Type, n *doc.Node) (cty.Value, error) {
 		}
 		return cty.NilVal, fmt.Errorf("must be true or false, not %s", n.Kind)
 	case ty == cty.Number && (n.Kind == doc.Number || n.Kind == doc.String):
-		decimal, err := n.Decimal()
-		if err != nil {
-			return cty.NilVal, err
-		}
-		return cty.ParseNumberVal(decimal)
+		return expr.Number(n)
 	case ty == cty.String && n.Kind != doc.List && n.Kind != doc.Map:
 		return cty.StringVal(n.Text), nil
 	default:

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/expr"
 )
 
 // Every scalar is read from its text, so that any of them can come from the environment. A fault
@@ -137,12 +137,12 @@ func number(v value) (*big.Float, bool) {
 	if !ok {
 		return nil, false
 	}
-	decimal, err := doc.Text(s).Decimal()
+	n, err := expr.Number(doc.Text(s))
 	if err != nil {
 		v.failf("%v", err)
 		return nil, false
 	}
-	return cty.MustParseNumberVal(decimal).AsBigFloat(), true
+	return n.AsBigFloat(), true
 }
 
 // duration reads what time.ParseDuration does, after an optional number of days: 30d, 1d12h.

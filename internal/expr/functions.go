@@ -170,11 +170,10 @@ func fromJSON(n *doc.Node) (value cty.Value, err error) {
 	case doc.String:
 		return cty.StringVal(n.Text), nil
 	case doc.Number:
-		decimal, err := n.Decimal()
-		if err != nil {
+		if value, err = Number(n); err != nil {
 			return cty.NilVal, errors.New("a number " + err.Error())
 		}
-		return cty.ParseNumberVal(decimal)
+		return value, nil
 	case doc.List:
 		elements := make([]cty.Value, len(n.Items))
 		for i, item := range n.Items {

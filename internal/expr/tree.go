@@ -51,6 +51,15 @@ func subtree(v cty.Value, parent *doc.Node) *doc.Node {
 	return n
 }
 
+// Number reads a number, or a string that holds one, exactly. With an error its value is unknown.
+func Number(n *doc.Node) (cty.Value, error) {
+	decimal, err := n.Decimal()
+	if err != nil {
+		return cty.DynamicVal, err
+	}
+	return cty.ParseNumberVal(decimal)
+}
+
 // numeral rounds a number such as 1/3 to the digits that a tree may hold.
 func numeral(number *big.Float) string {
 	const maxDigits = 150

@@ -54,7 +54,7 @@ func (d *decoder) bare(n *doc.Node, ty cty.Type, at *place) cty.Value {
 	case ty == cty.Bool, open && n.Kind == doc.Bool:
 		return cty.BoolVal(d.truth(n, at))
 	case ty == cty.Number, open && n.Kind == doc.Number:
-		v, err := number(n)
+		v, err := expr.Number(n)
 		if err != nil && open { // such as 0644
 			return cty.StringVal(n.Text)
 		} else if err != nil {
@@ -79,14 +79,6 @@ func (d *decoder) exact(ty cty.Type) cty.Type {
 	}
 	d.made += typeCost
 	return ty.WithoutOptionalAttributesDeep()
-}
-
-func number(n *doc.Node) (cty.Value, error) {
-	text, err := n.Decimal()
-	if err != nil {
-		return cty.DynamicVal, err
-	}
-	return cty.ParseNumberVal(text)
 }
 
 func kindOf(ty cty.Type) doc.Kind {

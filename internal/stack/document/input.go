@@ -178,7 +178,7 @@ func (p *parser) length(n *doc.Node, at *place) *int {
 }
 
 func (p *parser) bound(n *doc.Node, at *place) *big.Float {
-	v, err := number(n)
+	v, err := expr.Number(n)
 	if err != nil {
 		p.add(at, "%v", err)
 		return nil
