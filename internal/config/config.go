@@ -125,7 +125,7 @@ type Type struct {
 	SharedIDs        bool // `unique_ids: false`
 	DestroyLosesData bool
 
-	written written
+	written *doc.Node // the entry as the file has it
 }
 
 // Template is a rule's template, and where it was written.
@@ -164,5 +164,5 @@ type Attribute struct {
 	Reason      string // why it is immutable; may be empty
 	Checks      rules.Checks
 
-	written written
+	written *doc.Node // the entry as the file has it
 }

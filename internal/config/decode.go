@@ -163,10 +163,3 @@ func named[T any](read reader[T]) reader[[]T] {
 		return items, true
 	}
 }
-
-func pointer[T any](read reader[T]) reader[*T] {
-	return func(v value) (*T, bool) {
-		result, ok := read(v)
-		return &result, ok
-	}
-}

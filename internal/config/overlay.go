@@ -59,21 +59,10 @@ func layers(entries []*Type, typeName string) []*Type {
 	return append(globs, exact...)
 }
 
-// written is the keys that an entry spells out. It tells `false` and `null`, which override, from
-// silence, which does not.
-type written map[string]bool
-
-func writtenIn(node *doc.Node) written {
-	w := written{}
-	for _, f := range node.Fields {
-		w[f.Key] = true
-	}
-	return w
-}
-
-func override[T comparable](target *T, with T, written bool) {
-	var zero T
-	if written || with != zero {
+// override takes a rule from an entry that has written its key. So `false` and `null` override, and
+// silence does not.
+func override[T any](target *T, with T, written *doc.Node) {
+	if written != nil {
 		*target = with
 	}
 }
@@ -82,18 +71,16 @@ func override[T comparable](target *T, with T, written bool) {
 func (t *Type) overlay(top *Type) {
 	w := top.written
 	t.Pos = top.Pos
-	override(&t.As, top.As, w["as"])
-	override(&t.UnlistedHidden, top.UnlistedHidden, w["unlisted"])
-	override(&t.Hidden, top.Hidden, w["hidden"])
-	override(&t.ImportID, top.ImportID, w["import_id"])
-	override(&t.Lookup, top.Lookup, w["lookup"])
-	override(&t.GoneWhen, top.GoneWhen, w["gone_when"])
-	override(&t.SerializeBy, top.SerializeBy, w["serialize_by"])
-	override(&t.SharedIDs, top.SharedIDs, w["unique_ids"])
-	override(&t.DestroyLosesData, top.DestroyLosesData, w["destroy_loses_data"])
-	if w["unique"] || top.Unique != nil {
-		t.Unique = top.Unique
-	}
+	override(&t.As, top.As, w.Get("as"))
+	override(&t.UnlistedHidden, top.UnlistedHidden, w.Get("unlisted"))
+	override(&t.Hidden, top.Hidden, w.Get("hidden"))
+	override(&t.ImportID, top.ImportID, w.Get("import_id"))
+	override(&t.Lookup, top.Lookup, w.Get("lookup"))
+	override(&t.GoneWhen, top.GoneWhen, w.Get("gone_when"))
+	override(&t.SerializeBy, top.SerializeBy, w.Get("serialize_by"))
+	override(&t.SharedIDs, top.SharedIDs, w.Get("unique_ids"))
+	override(&t.DestroyLosesData, top.DestroyLosesData, w.Get("destroy_loses_data"))
+	override(&t.Unique, top.Unique, w.Get("unique"))
 	for _, a := range top.Attributes {
 		merged := t.attribute(a.Path)
 		if merged == nil {
@@ -107,22 +94,20 @@ func (t *Type) overlay(top *Type) {
 func (a *Attribute) overlay(top *Attribute) {
 	w := top.written
 	a.Pos = top.Pos
-	override(&a.As, top.As, w["as"])
-	override(&a.Description, top.Description, w["description"])
-	override(&a.Value, top.Value, w["value"])
-	override(&a.Default, top.Default, w["default"])
+	override(&a.As, top.As, w.Get("as"))
+	override(&a.Description, top.Description, w.Get("description"))
+	override(&a.Value, top.Value, w.Get("value"))
+	override(&a.Default, top.Default, w.Get("default"))
 	if a.Value != nil {
 		a.Default = nil
 	}
-	override(&a.Hidden, top.Hidden, w["hidden"])
-	override(&a.Immutable, top.Immutable, w["immutable"])
-	override(&a.Reason, top.Reason, w["immutable"])
-	override(&a.Checks.Pattern, top.Checks.Pattern, w["pattern"])
-	override(&a.Checks.MinLength, top.Checks.MinLength, w["min_length"])
-	override(&a.Checks.MaxLength, top.Checks.MaxLength, w["max_length"])
-	override(&a.Checks.Minimum, top.Checks.Minimum, w["minimum"])
-	override(&a.Checks.Maximum, top.Checks.Maximum, w["maximum"])
-	if w["enum"] || top.Checks.Enum != nil {
-		a.Checks.Enum = top.Checks.Enum
-	}
+	override(&a.Hidden, top.Hidden, w.Get("hidden"))
+	override(&a.Immutable, top.Immutable, w.Get("immutable"))
+	override(&a.Reason, top.Reason, w.Get("immutable"))
+	override(&a.Checks.Pattern, top.Checks.Pattern, w.Get("pattern"))
+	override(&a.Checks.MinLength, top.Checks.MinLength, w.Get("min_length"))
+	override(&a.Checks.MaxLength, top.Checks.MaxLength, w.Get("max_length"))
+	override(&a.Checks.Minimum, top.Checks.Minimum, w.Get("minimum"))
+	override(&a.Checks.Maximum, top.Checks.Maximum, w.Get("maximum"))
+	override(&a.Checks.Enum, top.Checks.Enum, w.Get("enum"))
 }

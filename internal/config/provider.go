@@ -47,7 +47,13 @@ func readProvider(v value) (*Provider, bool) {
 	known["regions"] = into(&p.Regions, readRegions)
 	known["credentials"] = into(&p.Credentials, readCredentials)
 	known["timeout"] = into(&p.Timeout, duration("1ms"))
-	known["pool"] = p.Pool.read
+	known["pool"] = section(keys{
+		"parallelism":   into(&p.Pool.Parallelism, positive),
+		"idle":          into(&p.Pool.Idle, duration("1ms")),
+		"max_age":       into(&p.Pool.MaxAge, duration("1ms")),
+		"max_memory":    into(&p.Pool.MaxMemory, size),
+		"max_processes": into(&p.Pool.MaxProcesses, positive),
+	})
 	known["profile"] = into(&p.ProfileName, profileName)
 	v.object(known)
 	if v.count("source", "path") == 0 {
@@ -122,14 +128,4 @@ func readCredentials(v value) (*Credentials, bool) {
 	})
 	v.exactlyOne("vault", "file", "exec")
 	return c, true
-}
-
-func (p *Pool) read(v value) {
-	v.object(keys{
-		"parallelism":   into(&p.Parallelism, positive),
-		"idle":          into(&p.Idle, duration("1ms")),
-		"max_age":       into(&p.MaxAge, duration("1ms")),
-		"max_memory":    into(&p.MaxMemory, size),
-		"max_processes": into(&p.MaxProcesses, positive),
-	})
 }

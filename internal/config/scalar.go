@@ -132,6 +132,11 @@ func integer(least, most int) reader[int] {
 
 var positive = integer(1, math.MaxInt)
 
+func length(v value) (*int, bool) {
+	n, ok := integer(0, math.MaxInt)(v)
+	return &n, ok
+}
+
 func number(v value) (*big.Float, bool) {
 	s, ok := text(v)
 	if !ok {

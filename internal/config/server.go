@@ -9,14 +9,17 @@ import (
 func readConfig(v value, c *Config) {
 	v.hasVault = v.has("vault")
 	v.object(keys{
-		"version":    func(v value) { formatVersion(v) },
-		"listen":     into(&c.Listen, hostPort),
-		"tls":        into(&c.TLS, readTLS),
-		"data_dir":   into(&c.DataDir, filePath),
-		"wait":       into(&c.Wait, duration("0s")),
-		"limits":     c.Limits.read,
-		"store":      c.Store.read,
-		"install":    c.Install.read,
+		"version":  func(v value) { formatVersion(v) },
+		"listen":   into(&c.Listen, hostPort),
+		"tls":      into(&c.TLS, readTLS),
+		"data_dir": into(&c.DataDir, filePath),
+		"wait":     into(&c.Wait, duration("0s")),
+		"limits":   c.Limits.read,
+		"store":    c.Store.read,
+		"install": section(keys{
+			"dirs":    into(&c.Install.Dirs, list(filePath)),
+			"offline": into(&c.Install.Offline, boolean),
+		}),
 		"auth":       c.readAuth,
 		"vault":      into(&c.Vault, readVault),
 		"providers":  into(&c.Providers, named(readProvider)),
@@ -78,13 +81,6 @@ func (s *Store) read(v value) {
 	if v.has("url") && v.count("key_file", "vault_transit") == 0 {
 		v.failf("needs key_file or vault_transit with PostgreSQL, so that every replica has the same key")
 	}
-}
-
-func (i *Install) read(v value) {
-	v.object(keys{
-		"dirs":    into(&i.Dirs, list(filePath)),
-		"offline": into(&i.Offline, boolean),
-	})
 }
 
 func usingVault[T any](read reader[T]) reader[T] {

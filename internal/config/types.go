@@ -1,17 +1,13 @@
 package config
 
 import (
-	"math"
 	"slices"
 
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/rules"
 )
 
-var (
-	attributeName = matching("be letters, digits, _ and -, starting with a letter", `^[A-Za-z][\w-]*$`)
-	length        = pointer(integer(0, math.MaxInt))
-)
+var attributeName = matching("be letters, digits, _ and -, starting with a letter", `^[A-Za-z][\w-]*$`)
 
 // types reads the entries of `resources` or `data`.
 func types(read reader[*Type]) reader[[]*Type] {
@@ -57,7 +53,7 @@ func readDataSource(v value) (*Type, bool) {
 
 // read reads the keys that resources and data sources share, beside those that are known already.
 func (t *Type) read(v value, known keys) bool {
-	t.Name, t.Pos, t.written = v.name, v.key, writtenIn(v.node)
+	t.Name, t.Pos, t.written = v.name, v.key, v.node
 	known["as"] = into(&t.As, name)
 	known["hidden"] = into(&t.Hidden, boolean)
 	known["attributes"] = t.readAttributes
@@ -103,7 +99,7 @@ func readAttribute(v value) (*Attribute, bool) {
 	if err != nil {
 		v.faultf(v.key, "%v", err)
 	}
-	a := &Attribute{Path: path, Pos: v.key, written: writtenIn(v.node)}
+	a := &Attribute{Path: path, Pos: v.key, written: v.node}
 	c := &a.Checks
 	v.object(keys{
 		"as":          into(&a.As, attributeName),
@@ -184,9 +180,9 @@ func (d *decoder) checkAgainstGlobs(t *Type, entries []*Type) {
 		under := below.attribute(a.Path)
 		pinned := under != nil && under.Value != nil
 		switch {
-		case pinned && a.Default != nil && !a.written["value"]:
+		case pinned && a.Default != nil && a.written.Get("value") == nil:
 			d.faultf(a.Pos, "%s has a default, but line %d gives it a value; add `value: null` to lift that", a.Path, under.Pos.Line)
-		case !pinned && a.written["value"] && a.Value == nil:
+		case !pinned && a.written.Get("value") != nil && a.Value == nil:
 			d.faultf(a.Pos, "%s has `value: null`, which lifts a glob's value, but no glob gives one; "+
 				"to keep the attribute unset, use `hidden: true`", a.Path)
 		}
