@@ -124,8 +124,7 @@ func (e *evaluator) apply(name string, given []cty.Value) (cty.Value, error) {
 	if !result.IsKnown() { // cty drops some marks from an unknown result
 		result = result.WithMarks(marks...)
 	}
-	_, err = e.weigh(result)
-	return result, err
+	return e.built(result)
 }
 
 // withoutPanic drops the stack trace that cty gives for such as the square root of -1.

@@ -12,8 +12,8 @@ import (
 	"github.com/tofugate/tofugate/internal/doc"
 )
 
-// built weighs a collection that was just built. Its elements may share memory, so building it was
-// cheap, but no use of it will be.
+// built weighs a value that was just built. The elements of a collection may share memory, so
+// building it was cheap, but no use of it will be.
 func (e *evaluator) built(v cty.Value, marks ...cty.ValueMarks) (cty.Value, error) {
 	_, err := e.weigh(v)
 	return v.WithMarks(marks...), err
@@ -57,8 +57,7 @@ func (e *evaluator) key(x hclsyntax.Expression) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
-	_, err = e.weigh(key)
-	return key, err
+	return e.built(key)
 }
 
 // objectKey takes a bare name as text.

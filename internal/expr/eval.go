@@ -42,8 +42,7 @@ func (e *evaluator) result(root hclsyntax.Expression, asString bool) (cty.Value,
 	if err != nil {
 		return cty.NilVal, err
 	}
-	_, err = e.weigh(value)
-	return value, err
+	return e.built(value)
 }
 
 // eval evaluates an expression. The error has a position, and shows no secret.

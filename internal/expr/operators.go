@@ -35,8 +35,7 @@ func (e *evaluator) operate(op *hclsyntax.Operation, xs ...hclsyntax.Expression)
 	if err != nil {
 		return cty.NilVal, e.withoutPanic(err)
 	}
-	_, err = e.weigh(result)
-	return result, err
+	return e.built(result)
 }
 
 func isZero(v cty.Value) bool {
@@ -109,8 +108,7 @@ func (e *evaluator) conditional(x *hclsyntax.ConditionalExpr) (cty.Value, error)
 	if diags.HasErrors() {
 		return cty.NilVal, diagnosis(diags)
 	}
-	_, err = e.weigh(result)
-	return result, err
+	return e.built(result)
 }
 
 // spendOnChoosing charges for converting either branch to the type of both. That can copy the
