@@ -98,12 +98,9 @@ func (a Address) MarshalText() ([]byte, error) { return []byte(a.text), nil }
 
 // Child returns the address of a member of the group a. As in a template, the name is taken in NFC.
 func (a Address) Child(name string) Address {
+	name = cty.NormalizeString(name) // first, since it can turn a letter such as the Kelvin sign into ASCII
 	if name == "" || isDigit(name[0]) || strings.TrimLeft(name, nameBytes) != "" {
-		name = strconv.Quote(cty.NormalizeString(name))
-		// Normalising can turn a letter such as the Kelvin sign into ASCII.
-		if bare := name[1 : len(name)-1]; bare != "" && !isDigit(bare[0]) && strings.TrimLeft(bare, nameBytes) == "" {
-			name = bare
-		}
+		name = strconv.Quote(name)
 	}
 	return a.join(Address{name})
 }

@@ -74,7 +74,7 @@ func (d *Document) Expand(env Env) (*Graph, error) {
 	}
 	x := d.newExpander(&faults{}, cty.StringVal(env.Namespace), labels, cty.StringVal(env.Name))
 	if env.Resolve != nil {
-		x.informed = newPass(x.blind.budget, x.resolver(env.Resolve))
+		x.informed = &Pass{budget: x.blind.budget, valueOf: x.resolver(env.Resolve)}
 	}
 	x.top(d.top, func(in *Input) cty.Value {
 		v, ok := env.Inputs[in.Name]
@@ -112,7 +112,7 @@ func (d *Document) sketch(f *faults) {
 
 func (d *Document) newExpander(f *faults, ns, labels, name cty.Value) *expander {
 	x := &expander{faults: f, reserved: d.variables(), used: map[*module]bool{}, constants: map[*value]*Expr{}}
-	x.blind = newPass(newBudget(), func(*Node, *faults) cty.Value { return cty.DynamicVal })
+	x.blind = &Pass{budget: newBudget(), valueOf: func(*Node, *faults) cty.Value { return cty.DynamicVal }}
 	x.variables = map[string]*Expr{"ns": x.fixed(ns, "ns", d.top.at), "labels": x.fixed(labels, "labels", d.top.at)}
 	if d.blueprint {
 		x.variables["name"] = x.fixed(name, "name", d.top.at)

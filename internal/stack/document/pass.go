@@ -43,13 +43,7 @@ type Spec struct {
 // expr.Ephemeral itself. It calls valueOf at most once a node, from the goroutine that first needs
 // the value, and while evaluating a node only for its DependsOn.
 func (g *Graph) NewPass(valueOf func(*Node) cty.Value) *Pass {
-	p := newPass(newBudget(), func(n *Node, _ *faults) cty.Value { return valueOf(n) })
-	p.graph = g
-	return p
-}
-
-func newPass(budget *budget, valueOf func(*Node, *faults) cty.Value) *Pass {
-	return &Pass{valueOf: valueOf, budget: budget}
+	return &Pass{graph: g, budget: newBudget(), valueOf: func(n *Node, _ *faults) cty.Value { return valueOf(n) }}
 }
 
 // Evaluate returns the spec of a node. Call it once the nodes in its DependsOn have their values.
