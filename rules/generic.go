@@ -80,41 +80,32 @@ func statusIn(text string) int {
 	return 0
 }
 
+var statusCodes = map[int]problem.Code{
+	http.StatusBadRequest:          problem.Invalid,
+	http.StatusUnauthorized:        problem.UpstreamAuth,
+	http.StatusForbidden:           problem.UpstreamAuth,
+	http.StatusNotFound:            problem.NotFound,
+	http.StatusConflict:            problem.AlreadyExists,
+	http.StatusUnprocessableEntity: problem.Invalid,
+	http.StatusTooManyRequests:     problem.Throttled,
+	http.StatusInternalServerError: problem.ProviderError,
+	http.StatusBadGateway:          problem.Unavailable,
+	http.StatusServiceUnavailable:  problem.Unavailable,
+	http.StatusGatewayTimeout:      problem.Timeout,
+}
+
 func byStatus(phase Phase, status int) (code problem.Code, uncertain bool) {
-	switch status {
-	case http.StatusBadRequest, http.StatusUnprocessableEntity:
-		return problem.Invalid, false
-	case http.StatusUnauthorized:
-		return problem.UpstreamAuth, false
-	case http.StatusForbidden:
-		if phase == Adopt {
-			return problem.NotFound, false // what cannot be read must look like what does not exist
-		}
-		return problem.UpstreamAuth, false
-	case http.StatusNotFound:
-		if phase == Read {
-			// A provider reads a missing object as null. A 404 that it passes on may be a proxy's,
-			// and not_found here would mark a living object as gone.
-			return problem.ProviderError, false
-		}
-		return problem.NotFound, false
-	case http.StatusConflict:
-		if phase == Delete {
-			return problem.InUse, false
-		}
-		return problem.AlreadyExists, false
-	case http.StatusTooManyRequests:
-		return problem.Throttled, false
-	case http.StatusInternalServerError:
+	switch {
+	case status == http.StatusForbidden && phase == Adopt:
+		return problem.NotFound, false // what cannot be read must look like what does not exist
+	case status == http.StatusNotFound && phase == Read:
+		// A provider reads a missing object as null. A 404 that it passes on may be a proxy's,
+		// and not_found here would mark a living object as gone.
 		return problem.ProviderError, false
-	case http.StatusBadGateway:
-		return problem.Unavailable, true
-	case http.StatusServiceUnavailable:
-		return problem.Unavailable, false
-	case http.StatusGatewayTimeout:
-		return problem.Timeout, true
+	case status == http.StatusConflict && phase == Delete:
+		return problem.InUse, false
 	}
-	return "", false
+	return statusCodes[status], status == http.StatusBadGateway || status == http.StatusGatewayTimeout
 }
 
 var quoted = regexp.MustCompile(strings.Join([]string{
