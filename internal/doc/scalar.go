@@ -25,9 +25,6 @@ var (
 	errExponent    = fmt.Errorf("has an exponent beyond ±%d", maxExponent)
 )
 
-// Text returns a String node.
-func Text(s string) *Node { return &Node{Kind: String, Text: s} }
-
 // Truth returns the value of a Bool, or of the string "true" or "false".
 func (n *Node) Truth() (value, ok bool) {
 	switch {

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	_ "embed" // for the schema
 	"math"
 	"slices"
 	"time"
@@ -31,6 +32,13 @@ type Document struct {
 
 // Tree returns the document as it was written, less its `values`. Parse accepts it.
 func (d *Document) Tree() *doc.Node { return d.tree }
+
+//go:embed schema.json
+var schema string
+
+// Schema returns a JSON Schema (2020-12) of the document, for editors. It covers the shape alone:
+// Parse also checks templates and references.
+func Schema() []byte { return []byte(schema) }
 
 // module is the top of a document, or an entry of its `modules`.
 type module struct {
