@@ -85,17 +85,13 @@ func (d *Document) Text(format Format, names []string) (net.Buffers, error) {
 		}
 		wanted[name] = true
 	}
-	return d.assemble(format, func(t *catalog.Type) bool { return names == nil || wanted[t.As] }), nil
-}
-
-func (d *Document) assemble(format Format, wanted func(*catalog.Type) bool) net.Buffers {
 	var tags, paths, schemas [][]byte
 	for i, p := range d.parts() {
-		if i == 0 || wanted(d.types[i-1]) {
+		if i == 0 || names == nil || wanted[d.types[i-1].As] {
 			r := p[format]()
 			tags, paths, schemas = append(tags, r.tags), append(paths, r.paths), append(schemas, r.schemas)
 		}
 	}
 	frame := frames[format]()
-	return slices.Concat(frame[0:1], format.join(tags), frame[1:2], format.join(paths), frame[2:3], format.join(schemas), frame[3:])
+	return slices.Concat(frame[0:1], format.join(tags), frame[1:2], format.join(paths), frame[2:3], format.join(schemas), frame[3:]), nil
 }

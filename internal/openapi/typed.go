@@ -17,7 +17,7 @@ type family struct {
 	paths      []string
 	operations map[string]operation // by the generic operation's id
 	envelopes  []copied             // the root's schemas that hold a spec or a state
-	trees      []tree
+	trees      []copied             // those that the type's own fields stand in for
 }
 
 type operation struct{ verb, summary string }
@@ -25,10 +25,9 @@ type operation struct{ verb, summary string }
 // copied names a generic schema, and what follows a type's stem in the name of its copy.
 type copied struct{ generic, suffix string }
 
-// tree is a generic schema that the type's own fields stand in for.
-type tree struct {
-	copied
-	use catalog.Use
+// uses says which of a type's fields stand in for each generic tree.
+var uses = map[string]catalog.Use{
+	"Spec": catalog.InSpec, "SpecPatch": catalog.InPatch, "SavedSpec": catalog.InSavedSpec, "State": catalog.InState,
 }
 
 var resources = family{
@@ -42,19 +41,14 @@ var resources = family{
 		"deleteResource": {"delete", "Delete one %s"},
 	},
 	envelopes: []copied{{"Resource", "Resource"}, {"ResourcePage", "Page"}, {"ResourceWrite", "Write"}, {"ResourcePatch", "Patch"}},
-	trees: []tree{
-		{copied{"Spec", "Spec"}, catalog.InSpec},
-		{copied{"SpecPatch", "PatchSpec"}, catalog.InPatch},
-		{copied{"SavedSpec", "SavedSpec"}, catalog.InSavedSpec},
-		{copied{"State", "State"}, catalog.InState},
-	},
+	trees:     []copied{{"Spec", "Spec"}, {"SpecPatch", "PatchSpec"}, {"SavedSpec", "SavedSpec"}, {"State", "State"}},
 }
 
 var dataSources = family{
 	paths:      []string{"/v1/namespaces/{namespace}/data/{type}"},
 	operations: map[string]operation{"readData": {"read", "Read %s"}},
 	envelopes:  []copied{{"DataQuery", "DataQuery"}, {"DataResult", "DataResult"}},
-	trees:      []tree{{copied{"Spec", "DataSpec"}, catalog.InSpec}, {copied{"State", "DataState"}, catalog.InState}},
+	trees:      []copied{{"Spec", "DataSpec"}, {"State", "DataState"}},
 }
 
 func familyOf(t *catalog.Type) family {
@@ -64,13 +58,7 @@ func familyOf(t *catalog.Type) family {
 	return resources
 }
 
-func (f family) schemas() []copied {
-	all := slices.Clone(f.envelopes)
-	for _, tree := range f.trees {
-		all = append(all, tree.copied)
-	}
-	return all
-}
+func (f family) schemas() []copied { return slices.Concat(f.envelopes, f.trees) }
 
 // names lists the operations and the top-level schemas of a type with this stem.
 func (f family) names(stem string) []string {
@@ -111,10 +99,10 @@ func describe(t *catalog.Type, n *names) sections {
 	var trees []catalog.Tree
 	for _, tree := range c.trees {
 		fields := t.Root()
-		if tree.use == catalog.InState {
+		if uses[tree.generic] == catalog.InState {
 			fields = t.StateRoot()
 		}
-		trees = append(trees, catalog.Tree{Name: c.stem + tree.suffix, Root: fields, Use: tree.use})
+		trees = append(trees, catalog.Tree{Name: c.stem + tree.suffix, Root: fields, Use: uses[tree.generic]})
 	}
 	roots, nested := catalog.Schemas(schemaPrefix, func(name string) bool { return n.owner(name) == t }, trees...)
 	s.schemas.Fields = append(append(s.schemas.Fields, roots.Fields...), nested.Fields...)
@@ -140,13 +128,10 @@ func (c typed) pathItem(generic *doc.Node) *doc.Node {
 			item.Add(entry.Key, c.operation(entry.Key, entry.Value))
 			continue
 		}
-		parameters := &doc.Node{Kind: doc.List}
-		for _, parameter := range entry.Value.Items {
-			if parameter.Get("$ref").Text != "#/components/parameters/TypeName" {
-				parameters.Items = append(parameters.Items, parameter)
-			}
-		}
-		item.Add(entry.Key, parameters)
+		parameters := slices.DeleteFunc(slices.Clone(entry.Value.Items), func(parameter *doc.Node) bool {
+			return parameter.Get("$ref").Text == "#/components/parameters/TypeName"
+		})
+		item.Add(entry.Key, &doc.Node{Kind: doc.List, Items: parameters})
 	}
 	return item
 }
