@@ -84,9 +84,6 @@ var defaultTiming = timing{
 func NewPool(opts Options) *Pool { return newPool(opts, defaultTiming) }
 
 func newPool(opts Options, timing timing) *Pool {
-	if opts.Log == nil {
-		opts.Log = slog.New(slog.DiscardHandler)
-	}
 	p := &Pool{opts: opts, timing: timing, sources: newSources(opts, timing.command), meters: newMeters(), tenants: map[address]*tenant{}}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.workers.Go(p.sweepUntilClosed)
