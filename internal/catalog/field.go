@@ -88,6 +88,15 @@ func (f *Field) at(name string) *Field {
 	return cmp.Or(f.named(name), f.Element)
 }
 
+// renamed is at, and also returns the key as the API has it.
+func (f *Field) renamed(name string) (child *Field, as string) {
+	child = f.at(name)
+	if child == nil {
+		return nil, name
+	}
+	return child, cmp.Or(child.As, name)
+}
+
 func (f *Field) element() *Field {
 	if f == nil {
 		return nil

@@ -45,14 +45,11 @@ func (f *Field) query(n *doc.Node, withComputed bool) *doc.Node {
 		out.Items = append(out.Items, f.Element.query(item, withComputed))
 	}
 	for _, entry := range n.Fields {
-		child, key := f.at(entry.Key), entry.Key
+		child, key := f.renamed(entry.Key)
 		if child == nil || !child.Settable || child.Computed && !withComputed {
 			continue
 		}
-		if child.As != "" {
-			key = child.As
-		}
-		out.Fields = append(out.Fields, doc.Field{Key: key, Value: child.query(entry.Value, withComputed)})
+		out.Add(key, child.query(entry.Value, withComputed))
 	}
 	return out
 }

@@ -77,10 +77,8 @@ func (e exposer) value(f *Field, n *doc.Node, pointer string) cty.Value {
 func (e exposer) object(f *Field, n *doc.Node, pointer string) cty.Value {
 	entries := make(map[string]cty.Value, len(n.Fields))
 	for _, entry := range n.Fields {
-		child, key, at := f.at(entry.Key), entry.Key, doc.Child(pointer, entry.Key)
-		if child != nil && child.As != "" {
-			key = child.As
-		}
+		child, key := f.renamed(entry.Key)
+		at := doc.Child(pointer, entry.Key)
 		if !e.withheld[at] && (child == nil || child.Shown()) {
 			entries[key] = e.value(child, entry.Value, at)
 		}

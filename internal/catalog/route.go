@@ -137,14 +137,11 @@ func (t *Type) Locate(path cty.Path) Place {
 		if !ok || f != nil && (f.Sensitive || f.Withheld || f.Kind == Set && f.MaxItems != 1) {
 			break
 		}
-		next := f.at(key)
+		next, as := f.renamed(key)
 		if next != nil && next.Hidden {
 			return Place{Pointer: place.Pointer, Hidden: true}
 		}
-		if next != nil && next.As != "" {
-			key = next.As
-		}
-		place = Place{Pointer: doc.Child(place.Pointer, key), field: next}
+		place = Place{Pointer: doc.Child(place.Pointer, as), field: next}
 	}
 	return place
 }

@@ -106,12 +106,11 @@ func holdsSecret(n *doc.Node) bool {
 // texts lists the strings and numbers in a value.
 func texts(v cty.Value) []string {
 	var found []string
-	walk(nil, v, "", func(_ *Field, v cty.Value, _ string) bool {
+	for _, v := range cty.DeepValues(v) {
 		if present(v) && (v.Type() == cty.String || v.Type() == cty.Number) {
 			found = append(found, encode(nil, v, false).Text)
 		}
-		return true
-	})
+	}
 	return found
 }
 
@@ -151,7 +150,7 @@ func (f *Field) withoutWriteOnly(n *doc.Node) *doc.Node {
 			child = f.Fields[i]
 		}
 		if child == nil || !child.WriteOnly {
-			out.Fields = append(out.Fields, doc.Field{Key: entry.Key, Value: child.withoutWriteOnly(entry.Value)})
+			out.Add(entry.Key, child.withoutWriteOnly(entry.Value))
 		}
 	}
 	return out

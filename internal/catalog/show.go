@@ -166,10 +166,8 @@ func (r *renderer) node(f *Field, n *doc.Node, stored, answer string) *doc.Node 
 		out.Items = append(out.Items, r.node(f.element(), item, stored+step, answer+step))
 	}
 	for _, entry := range n.Fields {
-		child, key, at := f.at(entry.Key), entry.Key, doc.Child(stored, entry.Key)
-		if child != nil && child.As != "" {
-			key = child.As
-		}
+		child, key := f.renamed(entry.Key)
+		at := doc.Child(stored, entry.Key)
 		switch {
 		case r.omitted[at] || child != nil && !r.shown(child) || entry.Value.Kind == doc.Unknown:
 		case !r.view.Reveal && !entry.Value.IsNull() && (r.sensitive[at] || child != nil && child.Sensitive):
@@ -179,7 +177,7 @@ func (r *renderer) node(f *Field, n *doc.Node, stored, answer string) *doc.Node 
 			if r.sensitive[at] && (child == nil || !child.Sensitive) {
 				value = Secret(value) // so that it stays secret if it is sent back in a spec
 			}
-			out.Fields = append(out.Fields, doc.Field{Key: key, Value: value})
+			out.Add(key, value)
 		}
 	}
 	return out
