@@ -97,11 +97,12 @@ func (g *Gateway) submit(ctx context.Context, r request) (Answer, error) {
 	key := r.idempotency()
 	for range maxAttempts {
 		earlier, final, err := g.replay(ctx, key, seat.deadline)
-		if err != nil {
+		switch {
+		case err != nil:
 			return Answer{}, err
-		} else if final {
+		case final:
 			return g.answer(ctx, r, *earlier)
-		} else if earlier != nil {
+		case earlier != nil:
 			r.key = earlier.target // which has the name that was generated then
 		}
 		e, err := g.attempt(ctx, r, seat, key, earlier)

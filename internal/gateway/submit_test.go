@@ -19,7 +19,6 @@ import (
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
-	"github.com/tofugate/tofugate/internal/server"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/internal/testenv"
 	"github.com/tofugate/tofugate/internal/testgateway"
@@ -165,18 +164,19 @@ func TestAShutdownEndsPlanning(t *testing.T) {
 // makeNewer rewrites a record, or its first member, as a later release might have written it.
 func makeNewer(t *testing.T, g *testgateway.Gateway, storedType string, member bool) {
 	t.Helper()
-	must(t, server.WithStore(t.Context(), g.Config, func(db *store.Store) error {
-		row, err := db.Get(t.Context(), store.Key{Namespace: testgateway.Namespace, Type: storedType, Name: "x"})
+	db, err := store.Open(t.Context(), store.Options{Dir: g.Config.DataDir, MustExist: true})
+	must(t, err)
+	defer db.Close()
+	row, err := db.Get(t.Context(), store.Key{Namespace: testgateway.Namespace, Type: storedType, Name: "x"})
+	must(t, err)
+	if member {
+		members, err := db.Members(t.Context(), row.UID)
 		must(t, err)
-		if member {
-			members, err := db.Members(t.Context(), row.UID)
-			must(t, err)
-			row = members[0]
-		}
-		newer := *row
-		newer.Payload = bytes.Replace(row.Payload, fmt.Appendf(nil, `"format":%d`, record.Format), []byte(`"format":99`), 1)
-		return db.Commit(t.Context(), store.Transition{Changes: []store.Change{{Before: row, After: &newer}}})
-	}))
+		row = members[0]
+	}
+	newer := *row
+	newer.Payload = bytes.Replace(row.Payload, fmt.Appendf(nil, `"format":%d`, record.Format), []byte(`"format":99`), 1)
+	must(t, db.Commit(t.Context(), store.Transition{Changes: []store.Change{{Before: row, After: &newer}}}))
 }
 
 func TestARecordOfANewerFormatCanOnlyBeReadOrForgotten(t *testing.T) {

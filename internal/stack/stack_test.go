@@ -15,7 +15,6 @@ import (
 	"github.com/tofugate/tofugate/internal/testenv"
 	"github.com/tofugate/tofugate/internal/testgateway"
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
-	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -62,14 +61,15 @@ func TestPlan(t *testing.T) {
 	s := open(t)
 	p, err := plan(t, s, stack.AllowAll, a+b+db+guarded)
 	must(t, err)
-	shown := record.Marshal(view.Plan(p, true))
 	op := s.Journal.Begin(store.Operation{Kind: "apply", Target: key}, nil)
 	outcome, err := s.Apply(t.Context(), op, p)
 	if err != nil || outcome.Problem != nil || outcome.Record.Notes.Summary != (record.Summary{Create: 4}) {
 		t.Fatalf("the apply gave %+v and %v", outcome, err)
 	}
-	if now := record.Marshal(view.Plan(p, true)); string(now) != string(shown) || p.Members[0].Result.ObjectID != "" {
-		t.Errorf("the runner changed its plan from\n%s\nto\n%s", shown, now)
+	for _, m := range p.Members {
+		if m.Result.HasObject() || m.Change.Goal.Edges != nil || m.Change.Goal.Notes.PreventDestroy {
+			t.Errorf("the runner changed the plan of %s", m.Address)
+		}
 	}
 
 	for resources, want := range map[string]string{
@@ -90,8 +90,13 @@ func TestPlan(t *testing.T) {
 			got = string(problem.From(err).Code)
 		} else {
 			var changes []string
-			for _, c := range view.Changes(p, false) {
-				changes = append(changes, c.Action+" "+c.Address)
+			for _, m := range p.Members {
+				if m.Changes() {
+					changes = append(changes, string(m.Action())+" "+m.Address)
+				}
+			}
+			for _, r := range p.Removals {
+				changes = append(changes, "delete "+r.Record.Address)
 			}
 			h := p.Harm()
 			got = fmt.Sprintf("%s; destroys %v, loses %v, of them wanted %v", strings.Join(changes, ", "), h.Destroyed, h.DataLost, h.Replaced)
