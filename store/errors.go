@@ -39,10 +39,14 @@ func classify(ctx context.Context, span trace.Span, err error) error {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	span.SetStatus(codes.Error, "the database rejected the statement")
+	countRejections(ctx, code, 1)
+	return fmt.Errorf("%w: %w", ErrRejected, err)
+}
+
+func countRejections(ctx context.Context, code string, n int64) {
 	rejections, _ := otel.Meter(instrumentation).Int64Counter("tofugate.store.rejections",
 		metric.WithDescription("Statements that the database rejected for a reason that does not pass"))
-	rejections.Add(ctx, 1, metric.WithAttributes(attribute.String("code", code)))
-	return fmt.Errorf("%w: %w", ErrRejected, err)
+	rejections.Add(ctx, n, metric.WithAttributes(attribute.String("code", code)))
 }
 
 // lasting gives the database's own code for an error, and reports whether repeating is of no use.

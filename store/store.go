@@ -78,6 +78,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	countRejections(ctx, "", 0) // so that an alert has a series to watch
 	s := &Store{db: db, opts: opts}
 	if err := s.loadKey(ctx); err != nil {
 		return nil, errors.Join(err, db.close())
