@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -16,6 +17,9 @@ const (
 	serviceAccountFile = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 	// refusalPause is how long a credential that Vault refused is not offered again.
 	refusalPause = 2 * time.Second
+	// appRolePause is that for a secret id. By default Vault locks a role out after five failed logins,
+	// and forgets them 15 minutes after the last.
+	appRolePause = 16 * time.Minute
 )
 
 // refusal is the last login that Vault turned down.
@@ -80,9 +84,13 @@ func (c *Client) replaceToken(ctx context.Context) error {
 	t, err := c.login(ctx, credential)
 	if err != nil {
 		c.log.WarnContext(ctx, "the login to Vault failed", "error", err)
-		if status(err)/100 == 4 {
+		if code := status(err); code/100 == 4 {
+			pause := refusalPause
+			if c.cfg.AppRole != nil && (code == http.StatusBadRequest || code == http.StatusForbidden) {
+				pause = appRolePause
+			}
 			c.mu.Lock()
-			c.refusal = refusal{credential, time.Now().Add(refusalPause), err}
+			c.refusal = refusal{credential, time.Now().Add(pause), err}
 			c.mu.Unlock()
 		}
 		return err

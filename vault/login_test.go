@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tofugate/tofugate/internal/testenv"
 	"github.com/tofugate/tofugate/vault"
@@ -101,6 +102,23 @@ func TestAppRole(t *testing.T) {
 	if _, err := client.Read(t.Context(), "secret/app", ""); err == nil {
 		t.Error("read after Close")
 	}
+}
+
+func TestAWrongSecretIDDoesNotLockTheRole(t *testing.T) {
+	t.Parallel()
+	server := startVault(t)
+	cfg := appRole(t, server, "approle", fields{})
+	rewrite(t, cfg.AppRole.SecretIDFile, "wrong")
+	client := connect(t, cfg)
+	// Five logins lock the role, and each of these pauses outlasts that for any other refusal.
+	for range 5 {
+		if _, err := client.Read(t.Context(), "secret/app", ""); err == nil {
+			t.Fatal("read with a wrong secret id")
+		}
+		time.Sleep(2100 * time.Millisecond)
+	}
+	rewrite(t, cfg.AppRole.SecretIDFile, server.Write(t, "auth/approle/role/gateway/secret-id", fields{})["secret_id"])
+	read(t, client, "secret/app")
 }
 
 func TestReadsOutliveTheTokensMaxTTL(t *testing.T) {
