@@ -100,6 +100,18 @@ func (s *secret) expired() bool {
 // usable reports whether there is a secret, and a process could start with it.
 func (s *secret) usable() bool { return s != nil && !s.expired() }
 
+// fixedStart is the start of a path that no namespace can affect: what it shares with the path of an
+// impossible one.
+func fixedStart(template *expr.Template, region, path string) string {
+	fixed := 0
+	if other, err := render(template, "?", region); err == nil {
+		for fixed < min(len(path), len(other)) && path[fixed] == other[fixed] {
+			fixed++
+		}
+	}
+	return path[:fixed]
+}
+
 // sources reads secrets from Vault, files and commands. It keeps none.
 type sources struct {
 	Options
@@ -148,7 +160,7 @@ func (s *sources) read(ctx context.Context, key Key) (*secret, error) {
 	case at.kind == fromVault:
 		found.fields, found.lease, err = s.readVault(ctx, key, at.words[0])
 	case at.kind == fromFile:
-		found.fields, err = s.readFile(at.words[0])
+		found.fields, err = s.readFile(key, at.words[0])
 	default:
 		found.fields, found.expires, err = s.runCommand(ctx, at.words)
 	}
@@ -160,13 +172,7 @@ func (s *sources) readVault(ctx context.Context, key Key, path string) (*doc.Nod
 	if s.Vault == nil {
 		return nil, nil, errors.New("the config has no vault section")
 	}
-	// The start of the path that no namespace can affect is what it shares with an impossible one.
-	fixed := 0
-	if other, err := render(key.Provider.Credentials.Vault, "?", key.Region); err == nil {
-		for fixed < min(len(path), len(other)) && path[fixed] == other[fixed] {
-			fixed++
-		}
-	}
+	fixed := len(fixedStart(key.Provider.Credentials.Vault, key.Region, path))
 	// Not cancelled, since a read that is cut short can leave a lease that nobody knows of.
 	ctx = context.WithoutCancel(ctx)
 	found, err := s.Vault.Read(ctx, path[:fixed], path[fixed:])
@@ -190,12 +196,17 @@ func (s *sources) readVault(ctx context.Context, key Key, path string) (*doc.Nod
 	return fields, found.Lease, nil
 }
 
-func (s *sources) readFile(path string) (*doc.Node, error) {
+func (s *sources) readFile(key Key, path string) (*doc.Node, error) {
+	shared := filepath.Dir(fixedStart(key.Provider.Credentials.File, key.Region, path))
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.Dir, path)
+		path, shared = filepath.Join(s.Dir, path), filepath.Join(s.Dir, shared)
 	}
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		// A volume that is not mounted says nothing about any one namespace.
+		if info, err := os.Stat(shared); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("the directory of the credentials, %s, is not there", shared)
+		}
 		return nil, ErrNoNamespace
 	}
 	if err != nil {

@@ -2,6 +2,8 @@ package tenant
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +42,14 @@ func TestFileSource(t *testing.T) {
 		f.wantFailure(ns, tc.code, tc.cause)
 	}
 	f.wantFailure("./yaml", problem.NotFound, "does not exist")
+}
+
+func TestAMissingDirectoryIsNoMissingNamespace(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, `credentials: {file: {path: "mounted/team-${ns}/secret.json"}}`, surroundings{})
+	f.wantFailure("early", problem.Unavailable, "mounted, is not there")
+	check(t, os.Mkdir(filepath.Join(f.dir, "mounted"), 0o700))
+	f.wantFailure("absent", problem.NotFound, "does not exist")
 }
 
 // fromScripts runs the script NS.sh.
