@@ -33,6 +33,20 @@ type PlanRequest struct {
 	// Replace forces a replacement. The provider is then not shown Prior, which
 	// may be the remains of a failed create, and the plan has no ReplacePaths.
 	Replace bool
+	// Ignoring, if set, leaves some values of Prior as they are.
+	Ignoring *Ignoring
+}
+
+// Ignoring does what ignore_changes does. It holds only while the object stays:
+// a replacement is planned from the request's own Config.
+type Ignoring struct {
+	// Config stands in for the request's, and has Prior's values where changes
+	// are ignored.
+	Config cty.Value
+	// Revert puts those values into a planned state. It is called for a Legacy
+	// plan, which may not keep to the config: SDKv2 hashes some attributes, and so
+	// would hash the hash.
+	Revert func(planned cty.Value) cty.Value
 }
 
 // Plan is a change that a provider has agreed to. It holds the config, with its
@@ -94,21 +108,16 @@ func (p *Provider) Plan(ctx context.Context, req PlanRequest) (*Plan, Diagnostic
 	}
 
 	pl := planner{provider: p, t: t, plan: plan}
-	if !req.Config.IsNull() {
-		if plan.config, plan.encoded, err = encodeConfig(t.shape, req.Config); err != nil {
-			return nil, nil, fmt.Errorf("config of %s: %w", t.name, err)
-		}
-	}
 	switch {
 	case req.Config.IsNull() && !req.Prior.Exists():
 	case req.Config.IsNull():
 		err = pl.destroy(ctx, prior)
 	case !req.Prior.Exists():
-		err = pl.create(ctx, Create)
+		err = pl.create(ctx, Create, req.Config)
 	case req.Replace:
-		err = pl.create(ctx, Replace)
+		err = pl.create(ctx, Replace, req.Config)
 	default:
-		err = pl.change(ctx, prior)
+		err = pl.change(ctx, prior, req)
 	}
 	if err != nil {
 		return nil, pl.warnings, err
@@ -124,7 +133,17 @@ type planner struct {
 	warnings Diagnostics
 }
 
-func (pl *planner) create(ctx context.Context, action Action) error {
+func (pl *planner) configure(config cty.Value) (err error) {
+	if pl.plan.config, pl.plan.encoded, err = encodeConfig(pl.t.shape, config); err != nil {
+		return fmt.Errorf("config of %s: %w", pl.t.name, err)
+	}
+	return nil
+}
+
+func (pl *planner) create(ctx context.Context, action Action, config cty.Value) error {
+	if err := pl.configure(config); err != nil {
+		return err
+	}
 	pl.plan.Action = action
 	_, err := pl.ask(ctx, cty.NullVal(pl.t.shape.Type), noObject)
 	return err
@@ -145,11 +164,20 @@ func (pl *planner) destroy(ctx context.Context, prior wireObject) error {
 
 // change chooses the action. Providers only report what needs a replacement:
 // asked to update in place anyway, they claim success and change nothing.
-func (pl *planner) change(ctx context.Context, prior wireObject) error {
-	plan := pl.plan
+func (pl *planner) change(ctx context.Context, prior wireObject, req PlanRequest) error {
+	plan, config := pl.plan, req.Config
+	if req.Ignoring != nil {
+		config = req.Ignoring.Config
+	}
+	if err := pl.configure(config); err != nil {
+		return err
+	}
 	reported, err := pl.ask(ctx, plan.Before, prior)
 	if err != nil {
 		return err
+	}
+	if req.Ignoring != nil && plan.Legacy {
+		plan.After = req.Ignoring.Revert(plan.After)
 	}
 	if plan.ReplacePaths, err = pl.t.shape.ReplacePaths(plan.Before, plan.After, reported); err != nil {
 		return fmt.Errorf("the provider made an invalid plan for %s: %w", pl.t.name, err)
@@ -157,7 +185,7 @@ func (pl *planner) change(ctx context.Context, prior wireObject) error {
 	switch {
 	case len(plan.ReplacePaths) > 0:
 		// Planned again, so that nothing computed carries over from the old object.
-		return pl.create(ctx, Replace)
+		return pl.create(ctx, Replace, req.Config)
 	case shape.Equal(plan.Before, plan.After):
 		plan.Action = None
 	default:

@@ -78,7 +78,8 @@ func start(ctx context.Context, path string, opts Options) (_ *Provider, describ
 	}
 	p := &Provider{process: proc, schema: opts.Schema, around: opts.Around}
 	if onlyFramework(build) {
-		p.reclaimer.stop = p.stop
+		// It waits for as long as the process lives, since a stop that arrived late would hit other calls.
+		p.reclaimer.stop = func() { _ = p.Stop(context.Background()) }
 	}
 	if p.schema == nil || !p.schema.reusable {
 		if described, err = p.describe(ctx); err == nil {
@@ -107,11 +108,12 @@ func (p *Provider) Done() <-chan struct{} { return p.process.Done() }
 // harmless.
 func (p *Provider) Close() { p.process.Close() }
 
-// stop has the provider abandon every call in flight, and forget those that are
-// over. It waits for as long as the process lives, since a stop that arrived late
-// would hit other calls.
-func (p *Provider) stop() {
-	_, _ = p.send(context.Background(), "StopProvider", "", &wire.StopProvider_Request{}, &wire.StopProvider_Response{})
+// Stop asks the provider to give up every call in flight. Each then returns, most
+// often with an error beside the state of what it had made so far. A provider
+// built on SDKv2 is of no further use, so Close it once they have.
+func (p *Provider) Stop(ctx context.Context) error {
+	_, err := p.send(ctx, "StopProvider", "", &wire.StopProvider_Request{}, &wire.StopProvider_Response{})
+	return err
 }
 
 // Configure validates the provider's own configuration and puts it into force.
