@@ -133,6 +133,11 @@ func (t *Type) WithoutWriteOnly(spec *doc.Node) *doc.Node {
 	return t.Root().withoutWriteOnly(spec.Without(t.sensitiveInputs...))
 }
 
+// HasWriteOnly reports whether a caller's value for the field holds a write-only one.
+func (f *Field) HasWriteOnly(n *doc.Node) bool {
+	return n != nil && f.Kind != Primitive && f.withoutWriteOnly(n).Size() < n.Size()
+}
+
 func (f *Field) withoutWriteOnly(n *doc.Node) *doc.Node {
 	if f == nil || n == nil {
 		return n

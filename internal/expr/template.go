@@ -54,6 +54,20 @@ func (t *Template) References() [][]string {
 	return paths
 }
 
+// SpellsOut reports whether the template has a text or a number of its own, beside what it reads.
+func (t *Template) SpellsOut() (found bool) {
+	if t.root == nil {
+		return t.text != ""
+	}
+	_ = hclsyntax.VisitAll(t.root, func(n hclsyntax.Node) hcl.Diagnostics {
+		if literal, ok := n.(*hclsyntax.LiteralValueExpr); ok && !literal.Val.IsNull() && literal.Val.Type() != cty.Bool {
+			found = true
+		}
+		return nil
+	})
+	return found
+}
+
 func (t *Template) variables() []hcl.Traversal {
 	if t.root == nil {
 		return nil

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,10 +27,31 @@ type secrets struct {
 	// declared are the inputs that say themselves that they are sensitive.
 	declared map[string]bool
 	seen     map[*document.Expr]secrecy
+	// stored is all that the stored values are made from.
+	stored map[reading]bool
+}
+
+// reading is an expression, or the part of its value that some steps lead to.
+type reading struct {
+	expr  *document.Expr
+	steps string
+}
+
+func readingOf(r document.Reference) reading { return reading{r.Origin(), fmt.Sprintf("%q", r.Rest)} }
+
+// sink is a place that takes a written value. Its expression is nil inside a constant, and its level
+// is zero unless it is secret.
+type sink struct {
+	expr   *document.Expr
+	source *doc.Node
+	level  secrecy
 }
 
 func traceSecrets(p *Plan) secrets {
-	s := secrets{nodes: map[*doc.Node]secrecy{}, inputs: map[string]secrecy{}, declared: map[string]bool{}, seen: map[*document.Expr]secrecy{}}
+	s := secrets{
+		nodes: map[*doc.Node]secrecy{}, inputs: map[string]secrecy{}, declared: map[string]bool{},
+		seen: map[*document.Expr]secrecy{}, stored: map[reading]bool{},
+	}
 	tree := p.request.Document.Tree()
 	for _, input := range p.request.Document.Inputs {
 		s.declared[input.Name] = input.Sensitive
@@ -43,11 +65,8 @@ func traceSecrets(p *Plan) secrets {
 			s.nodes[fallback] = sensitive
 		}
 	}
-	for _, e := range p.graph.Sensitive() {
-		s.trace(e, nil, sensitive)
-	}
+	s.traceAll(sinksOf(p))
 	for _, m := range p.declared {
-		s.attribute(m.Type.Root(), m.Node.Attributes, m.Node.Attributes.Source())
 		if m.spec != nil {
 			for _, pointer := range m.spec.Secret {
 				s.spelledOut(m.Type.Root(), m.Node.Attributes.Source(), pointer)
@@ -100,38 +119,104 @@ func fieldsOf(n *doc.Node) []doc.Field {
 	return n.Fields
 }
 
-// attribute follows what is written for a field. The expression is nil inside a constant.
-func (s secrets) attribute(f *catalog.Field, e *document.Expr, source *doc.Node) {
+func sinksOf(p *Plan) []sink {
+	sinks := []sink{{expr: p.graph.Outputs()}}
+	for _, e := range p.graph.Sensitive() {
+		sinks = append(sinks, sink{expr: e, level: sensitive})
+	}
+	for _, m := range p.declared {
+		sinks = append(sinks, sink{expr: m.Node.Region}, sink{expr: m.Node.Import})
+		sinks = appendSinks(sinks, m.Type.Root(), m.Node.Attributes, m.Node.Attributes.Source(), m.Written.Attributes)
+	}
+	return sinks
+}
+
+// appendSinks follows what is written for a field down to the places that take it. Value is what it
+// has been evaluated to.
+func appendSinks(sinks []sink, f *catalog.Field, e *document.Expr, source, value *doc.Node) []sink {
 	switch {
-	case f == nil || source.IsNull():
+	case source.IsNull():
+	case f == nil:
+		sinks = append(sinks, sink{expr: e})
 	case f.WriteOnly:
-		s.trace(e, source, writeOnly)
+		sinks = append(sinks, sink{e, source, writeOnly})
 	case f.Sensitive:
-		s.trace(e, source, sensitive)
+		sinks = append(sinks, sink{e, source, sensitive})
 	case source.Kind == doc.Map && (f.Kind == catalog.List || f.Kind == catalog.Set) && source.Get("$literal") == nil:
-		s.attribute(f.Element, e, source)
-	case e != nil && (e.Kind == document.Map || e.Kind == document.List):
-		for key, part := range e.Parts() {
-			s.attribute(f.Called(key), part, part.Source())
-		}
-	case e != nil && e.Kind == document.Template && passesOn(e) && len(e.References[0].Rest) == 0 && e.References[0].Target != nil:
-		s.attribute(f, e.References[0].Target, e.References[0].Target.Source())
-	default:
+		sinks = appendSinks(sinks, f.Element, e, source, value)
+	case e == nil || e.Kind == document.Constant:
 		for _, item := range source.Items {
-			s.attribute(f.Element, nil, item)
+			sinks = appendSinks(sinks, f.Element, nil, item, nil)
 		}
 		for _, entry := range source.Fields {
 			if entry.Key == "$literal" {
-				s.attribute(f, nil, entry.Value)
+				sinks = appendSinks(sinks, f, nil, entry.Value, nil)
 			} else {
-				s.attribute(f.Called(entry.Key), nil, entry.Value)
+				sinks = appendSinks(sinks, f.Called(entry.Key), nil, entry.Value, nil)
 			}
+		}
+	case e.Kind == document.Map || e.Kind == document.List:
+		for key, part := range e.Parts() {
+			if part != nil {
+				sinks = appendSinks(sinks, f.Called(key), part, part.Source(), value.At(doc.Child("", key)))
+			}
+		}
+	case f.Kind != catalog.Primitive && writtenOut(e) != nil:
+		sinks = appendSinks(sinks, f, writtenOut(e), writtenOut(e).Source(), value)
+	case f.HasWriteOnly(value): // a whole block, which cannot be taken apart as it is written
+		sinks = append(sinks, sink{e, source, writeOnly})
+	default:
+		sinks = append(sinks, sink{expr: e})
+	}
+	return sinks
+}
+
+// writtenOut is the written value that a template passes on whole, or nil.
+func writtenOut(e *document.Expr) *document.Expr {
+	if e.Kind != document.Template || !passesOn(e) {
+		return nil
+	}
+	if r := e.References[0]; len(r.Rest) == 0 && r.Target != nil && r.Target.Source() != nil {
+		return r.Target
+	}
+	return nil
+}
+
+// traceAll marks where the secrets of some sinks were written.
+func (s secrets) traceAll(sinks []sink) {
+	if slices.ContainsFunc(sinks, func(k sink) bool { return k.level == writeOnly }) {
+		for _, k := range sinks {
+			if k.level != writeOnly {
+				s.noteStored(k.expr)
+			}
+		}
+	}
+	for _, k := range sinks {
+		if k.level > 0 {
+			s.trace(k.expr, k.source, k.level)
 		}
 	}
 }
 
-// trace marks where a secret was written. A template that mixes several values gives away none of
-// them, so only its sensitive inputs count.
+// noteStored notes all that an expression is made from.
+func (s secrets) noteStored(e *document.Expr) {
+	if e == nil || s.stored[reading{expr: e}] {
+		return
+	}
+	s.stored[reading{expr: e}] = true
+	for _, r := range e.References {
+		s.stored[readingOf(r)] = true
+		s.noteStored(r.Origin())
+	}
+	for _, part := range e.Parts() {
+		s.noteStored(part)
+	}
+	s.noteStored(e.Operand)
+}
+
+// trace marks where a secret was written. Of a template that mixes several values, it cannot be told
+// which is the secret. A sensitive input is one. For a write-only value, so is the template's own text, and
+// all that it reads, except what a stored value is made from too.
 func (s secrets) trace(e *document.Expr, source *doc.Node, level secrecy) {
 	if e != nil {
 		if s.seen[e] >= level {
@@ -149,11 +234,7 @@ func (s secrets) trace(e *document.Expr, source *doc.Node, level secrecy) {
 	case e.Operand != nil:
 		s.trace(e.Operand, e.Operand.Source(), level)
 	case e.Kind == document.Template:
-		for _, r := range e.References {
-			if origin := r.Origin(); origin != nil && (passesOn(e) || s.declared[strings.TrimPrefix(origin.Name(), "input.")]) {
-				s.trace(origin, origin.Source(), level)
-			}
-		}
+		s.traceTemplate(e, level)
 	default:
 		for _, part := range e.Parts() {
 			if part != nil {
@@ -163,85 +244,24 @@ func (s secrets) trace(e *document.Expr, source *doc.Node, level secrecy) {
 	}
 }
 
+func (s secrets) traceTemplate(e *document.Expr, level secrecy) {
+	if level == writeOnly {
+		if template, err := expr.Parse(e.Source().Text); err != nil || template.SpellsOut() {
+			s.nodes[e.Source()] = writeOnly
+		}
+	}
+	for _, r := range e.References {
+		origin := r.Origin()
+		if origin == nil {
+			continue
+		}
+		declared := s.declared[strings.TrimPrefix(origin.Name(), "input.")]
+		if passesOn(e) || declared || level == writeOnly && !s.stored[readingOf(r)] {
+			s.trace(origin, origin.Source(), level)
+		}
+	}
+}
+
 func (s secrets) holdWriteOnly() bool {
 	return slices.Contains(slices.AppendSeq(slices.Collect(maps.Values(s.nodes)), maps.Values(s.inputs)), writeOnly)
-}
-
-// Redacted stands in a stored or shown document for a value that is not there. No document may hold
-// it, so one that is sent back is refused, and never applied with a secret missing.
-var Redacted = &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "$redacted", Value: &doc.Node{Kind: doc.Bool, Text: "true"}}}}
-
-func (s secrets) storeDocument(d *document.Document) (stored catalog.Stored) {
-	for name, level := range s.inputs {
-		if fallback := d.Tree().Get("inputs").Get(name).Get("default"); !fallback.IsNull() {
-			s.nodes[fallback] = max(s.nodes[fallback], level)
-		}
-	}
-	delete(s.nodes, nil)
-	if len(s.nodes) == 0 {
-		return catalog.Stored{Tree: d.Tree()}
-	}
-	stored.Tree = d.Tree().Rewrite("", func(n *doc.Node, pointer string) *doc.Node {
-		switch s.nodes[n] {
-		case writeOnly:
-			return Redacted
-		case sensitive:
-			stored.Sensitive = append(stored.Sensitive, pointer)
-			return n
-		}
-		return nil
-	})
-	return stored
-}
-
-// storeInputs keeps the inputs that were given.
-func (s secrets) storeInputs(d *document.Document, inputs document.Inputs, values *doc.Node, texts map[string]string) catalog.Stored {
-	given := &doc.Node{Kind: doc.Map}
-	for _, input := range d.Inputs {
-		if _, ok := texts[input.Name]; (ok || !values.Get(input.Name).IsNull()) && s.inputs[input.Name] != writeOnly {
-			value := expr.Tree(inputs[input.Name], doc.Pos{})
-			if s.inputs[input.Name] == sensitive {
-				value = catalog.Secret(value)
-			}
-			given.Fields = append(given.Fields, doc.Field{Key: input.Name, Value: value})
-		}
-	}
-	return storeTree(given)
-}
-
-// storeTree keeps an object whose entries are each secret as a whole, or not at all.
-func storeTree(n *doc.Node) catalog.Stored {
-	stored := catalog.Stored{Tree: n}
-	for _, entry := range n.Fields {
-		if entry.Value.Any(func(n *doc.Node) bool { return n.Secret }) {
-			stored.Sensitive = append(stored.Sensitive, doc.Child("", entry.Key))
-		}
-	}
-	return stored
-}
-
-// WithoutWriteOnly returns a document, and the inputs from a query, less what may be write-only values:
-// those that stand in its declarations, and those of its sensitive inputs. Where an input leads shows
-// only in a plan, which a replay does not make.
-func WithoutWriteOnly(types *catalog.Catalog, tree *doc.Node, texts map[string]string) (*doc.Node, map[string]string) {
-	texts = maps.Clone(texts)
-	inputs, hidden := sensitiveAmong(tree.Get("inputs")), map[*doc.Node]bool{}
-	for name, fallback := range inputs {
-		delete(texts, name)
-		hidden[fallback] = true
-	}
-	for _, value := range fieldsOf(tree.Get("values")) {
-		_, hidden[value.Value] = inputs[value.Key]
-	}
-	return tree.Rewrite("", func(n *doc.Node, _ string) *doc.Node {
-		if hidden[n] {
-			return Redacted
-		}
-		if name := n.Get("$type"); name != nil {
-			if t := types.Resource(name.Text); t != nil {
-				return t.WithoutWriteOnly(n)
-			}
-		}
-		return nil
-	}), texts
 }
