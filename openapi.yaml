@@ -1639,7 +1639,7 @@ components:
     Refresh:
       name: refresh
       in: query
-      description: Read the object first, and report `drift`.
+      description: Read the object first, and report `drift` and `in_sync`.
       schema: {type: boolean}
     Reveal:
       name: reveal
@@ -1887,6 +1887,7 @@ components:
         refs: {$ref: "#/components/schemas/Refs"}
         redacted: {$ref: "#/components/schemas/Redacted"}
         drift: {$ref: "#/components/schemas/Drift"}
+        in_sync: {type: boolean, description: "Whether a write of the same spec would do nothing. Only a `refresh` gives it, and not if the spec cannot be planned."}
         change: {$ref: "#/components/schemas/Change"}
         outdated: {type: boolean, description: Its blueprint has been edited since its last write.}
         warnings: {$ref: "#/components/schemas/Warnings"}

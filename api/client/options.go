@@ -30,7 +30,7 @@ func Forget() Option { return flag("forget") }
 // Reveal includes sensitive values in the result. It needs the reveal grant, and is audited.
 func Reveal() Option { return flag("reveal") }
 
-// Refresh makes Get read the object first, and report its Drift.
+// Refresh makes Get read the object first, and report its Drift and InSync.
 func Refresh() Option { return flag("refresh") }
 
 // IfMatch refuses a write unless the resource or stack still has this ETag.

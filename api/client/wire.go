@@ -24,8 +24,11 @@ type Resource struct {
 	// Redacted points at the sensitive values that were left out.
 	Redacted []string `json:"redacted"`
 	// Drift points at what has changed since the last write. It is nil unless the object was just read.
-	Drift  []string `json:"drift,omitzero"`
-	Change *Change  `json:"change,omitempty"` // of a dry run
+	Drift []string `json:"drift,omitzero"`
+	// InSync says whether a write of the same spec would do nothing. It is nil unless the object was
+	// just read, and its spec could be planned.
+	InSync *bool   `json:"in_sync,omitempty"`
+	Change *Change `json:"change,omitempty"` // of a dry run
 	// Outdated says that its blueprint has been edited since its last write.
 	Outdated   bool      `json:"outdated,omitempty"`
 	Warnings   []string  `json:"warnings"`

@@ -42,7 +42,7 @@ providers:
         unlisted: hidden # `overwrite` among them
         attributes:
           org_id: *own_org
-          config_json: {max_length: 1000000}
+          config_json: {json: true, max_length: 1000000} # an object, and not the provider's string
           folder: *folder_uid
           url: {hidden: true}
 

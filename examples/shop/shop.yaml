@@ -23,17 +23,15 @@ modules:
         $type: role
         name: ${input.name}
         assume_role_policy:
-          $json:
-            Version: "2012-10-17"
-            Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: ecs-tasks.amazonaws.com}}]
+          Version: "2012-10-17"
+          Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: ecs-tasks.amazonaws.com}}]
       access:
         $type: role_policy
         name: receipts
         role: ${role.name}
         policy:
-          $json:
-            Version: "2012-10-17"
-            Statement: [{Effect: Allow, Action: "s3:PutObject", Resource: "${input.objects}"}]
+          Version: "2012-10-17"
+          Statement: [{Effect: Allow, Action: "s3:PutObject", Resource: "${input.objects}"}]
 
 resources:
   orders:
@@ -60,13 +58,12 @@ resources:
       $type: bucket_policy
       bucket: ${receipts.bucket.id}
       policy:
-        $json:
-          Version: "2012-10-17"
-          Statement: >-
-            ${concat(
-              [{Effect = "Deny", Action = "s3:DeleteObject", Resource = local.receipts, Principal = "*"}],
-              [for writer in writers : {Effect = "Allow", Action = "s3:PutObject", Resource = local.receipts, Principal = {AWS = writer.role.arn}}]
-            )}
+        Version: "2012-10-17"
+        Statement: >-
+          ${concat(
+            [{Effect = "Deny", Action = "s3:DeleteObject", Resource = local.receipts, Principal = "*"}],
+            [for writer in writers : {Effect = "Allow", Action = "s3:PutObject", Resource = local.receipts, Principal = {AWS = writer.role.arn}}]
+          )}
 
 outputs:
   orders_url: ${orders.primary.url}

@@ -39,10 +39,15 @@ providers:
       aws_s3_bucket_policy:
         as: bucket_policy
         attributes:
+          policy: {json: true} # an object, and not the provider's string
           region: *own_region
         unique: [{attribute: bucket, within: []}] # a second would overwrite the first
       aws_iam_role:
         as: role
+        attributes:
+          assume_role_policy: {json: true}
         unique: [{attribute: name, within: []}]
       aws_iam_role_policy:
         as: role_policy
+        attributes:
+          policy: {json: true}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -44,6 +46,7 @@ func (c *compiler) attributeRules(t *Type, rules *config.Type) {
 	for _, r := range t.pins {
 		t.guardSecrets(r.end(), r.end().pin)
 		summon(r, true)
+		t.bounds = append(t.bounds, boundsOf(r)...)
 	}
 	c.checkFields(t, t.Root(), rules.Pos)
 }
@@ -53,12 +56,16 @@ func (c *compiler) attributeRule(t *Type, r route, rule *config.Attribute) error
 	if err := rule.Checks.Fit(f.Type); err != nil {
 		return err
 	}
-	f.Checks = rule.Checks
+	if rule.JSON && f.Type != cty.String {
+		return errors.New("only a string can hold JSON")
+	}
+	f.Checks, f.JSON = rule.Checks, rule.JSON
+	t.hasJSON = t.hasJSON || f.JSON
 	if rule.Description != "" {
 		f.Description = rule.Description
 	}
 	if f.Name == "" && (rule.As != "" || rule.Hidden || rule.Value != nil || rule.Default != nil) {
-		return errors.New("the items of a collection take only checks and immutable")
+		return errors.New("the items of a collection take only checks, immutable and json")
 	}
 	if rule.As != "" {
 		if len(r) > 1 && r[len(r)-2].Kind == Map {

@@ -34,6 +34,12 @@ func (t *Type) DecodePartial(spec *doc.Node) (*Spec, error) {
 	return t.decode(decoder{caller: true, partial: true}, spec)
 }
 
+// Recall reads a stored spec as a write would that changes none of it. No check binds it: it may have
+// been derived from an object, or be older than the check.
+func (t *Type) Recall(spec Stored) (*Spec, error) {
+	return t.decode(decoder{caller: true, partial: true, unchecked: true}, (&View{Type: t, Reveal: true}).Spec(spec))
+}
+
 func (t *Type) decode(d decoder, spec *doc.Node) (*Spec, error) {
 	v := d.value(t.Root(), spec, "/spec")
 	if len(d.faults) > 0 {
@@ -45,13 +51,14 @@ func (t *Type) decode(d decoder, spec *doc.Node) (*Spec, error) {
 // decoder reads a tree against a field, and gathers every fault. Where it finds one it goes on with
 // a null of the right type. No fault quotes a value: it may be a secret.
 type decoder struct {
-	caller  bool // the tree has the API's names and must obey the rules; else it is the operator's
-	exists  bool
-	private bool                 // inside a write-only value, or an ephemeral one
-	partial bool                 // required attributes may be absent
-	opaque  func(*doc.Node) bool // reports a template, whose value is not known yet
-	setWork int                  // see affords
-	faults  []problem.Fault
+	caller    bool // the tree has the API's names and must obey the rules; else it is the operator's
+	exists    bool
+	private   bool                 // inside a write-only value, or an ephemeral one
+	partial   bool                 // required attributes may be absent
+	unchecked bool                 // no check binds it
+	opaque    func(*doc.Node) bool // reports a template, whose value is not known yet
+	setWork   int                  // see affords
+	faults    []problem.Fault
 }
 
 func (d *decoder) fault(pointer string, pos doc.Pos, format string, args ...any) {
@@ -86,7 +93,7 @@ func (d *decoder) value(f *Field, n *doc.Node, pointer string) cty.Value {
 }
 
 func (d *decoder) check(f *Field, v cty.Value, pointer string, pos doc.Pos) {
-	if !d.caller {
+	if !d.caller || d.unchecked {
 		return
 	}
 	for _, detail := range f.Checks.Faults(v) {
@@ -105,6 +112,8 @@ func (d *decoder) withheld(n *doc.Node, pointer string) bool {
 
 func (d *decoder) shape(f *Field, n *doc.Node, pointer string) (cty.Value, error) {
 	switch {
+	case f.JSON:
+		return d.jsonObject(n, pointer)
 	case f.Kind == Primitive:
 		return primitive(f.Type, n)
 	case f.Kind == Any:

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tofugate/tofugate/internal/doc"
 )
 
 // Derive returns the spec that describes an object: what a caller may set of it, less the empty
@@ -43,4 +45,56 @@ func (t *Type) ImportedDefaults(state cty.Value) Defaults {
 		}
 	}
 	return defaults
+}
+
+// Dispensable lists the top-level attributes that a spec has, and that it may be able to do without.
+func (t *Type) Dispensable(spec *Spec) (fields []*Field) {
+	for _, f := range t.Root().Fields {
+		if f.Settable && !f.Required && !f.Ruled() && !empty(spec.Value.GetAttr(f.Name)) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// Dropped lists the places at which a stored spec has a value, and a config has none. It follows the
+// items of a list by position, and does not look into a set.
+func (t *Type) Dropped(stored Stored, config cty.Value) []cty.Path {
+	return t.Root().dropped(nil, stored.Tree, config)
+}
+
+func (f *Field) dropped(path cty.Path, had *doc.Node, v cty.Value) (paths []cty.Path) {
+	switch {
+	case had.IsNull() || !v.IsKnown():
+	case v.IsNull() || f.block && empty(v):
+		return []cty.Path{path}
+	case f.Kind == Object:
+		for _, entry := range had.Fields {
+			if child := f.named(entry.Key); child != nil && child.Settable {
+				paths = append(paths, child.dropped(path.GetAttr(child.Name), entry.Value, v.GetAttr(child.Name))...)
+			}
+		}
+	case f.Kind == List && f.Element.Kind == Object:
+		for i, item := range v.AsValueSlice()[:min(v.LengthInt(), len(had.Items))] {
+			paths = append(paths, f.Element.dropped(path.IndexInt(i), had.Items[i], item)...)
+		}
+	}
+	return paths
+}
+
+// Lingers reports whether a state has a value at a path, and says how a caller clears that.
+func (t *Type) Lingers(state cty.Value, path cty.Path) (remedy string, ok bool) {
+	v, err := path.Apply(state)
+	if err != nil || !v.IsKnown() || zero(v) {
+		return "", false
+	}
+	switch f := t.Locate(path).field; {
+	case f.block:
+		return "to change it, send the block with the values that you want", true
+	case f.sequence():
+		return "to clear it, send []", true
+	case f.Kind == Map:
+		return "to clear it, send {}", true
+	}
+	return "to change it, send the value that you want", true
 }

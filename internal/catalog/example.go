@@ -36,7 +36,7 @@ func (f *Field) example(inherited rules.Checks) *doc.Node {
 			n.Items = append(n.Items, f.Element.example(f.Checks))
 		}
 		return n
-	case f.Kind != Primitive:
+	case f.Kind != Primitive || f.JSON:
 		n := doc.NewMap()
 		for _, child := range f.Fields {
 			if child.Required && child.Settable {

@@ -46,6 +46,7 @@ type Field struct {
 	WriteOnly bool // never stored or shown
 	Hidden    bool // neither sent nor shown
 	Withheld  bool // a rule fills it from the credentials, so the state never shows it
+	JSON      bool // the provider's string holds a JSON object, which is how the API has it
 	Immutable bool
 	Reason    string // why it is immutable
 	Checks    rules.Checks

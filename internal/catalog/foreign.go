@@ -62,7 +62,7 @@ func (f *Field) Ruled() bool { return f.filled }
 
 // Plain reports whether callers see the field's value just as the provider has it.
 func (f *Field) Plain() bool {
-	return !f.contains(func(below *Field) bool { return below != f && below.As != below.Name || !below.Shown() })
+	return !f.contains(func(below *Field) bool { return below != f && below.As != below.Name || !below.Shown() || below.JSON })
 }
 
 // Settings returns the provider's config as it is written, and the tree of its fields.

@@ -62,10 +62,10 @@ func (s *schemas) schema(f *Field, use Use, inherited rules.Checks) *doc.Node {
 
 func (s *schemas) shape(f *Field, use Use, inherited rules.Checks) *doc.Node {
 	n, checks := doc.NewMap(), f.Checks
-	if !use.sent() {
+	if !use.sent() || f.JSON { // the checks bind its text, of which a schema for an object can say nothing
 		checks = rules.Checks{}
 	}
-	if f.Element == nil {
+	if f.Element == nil && !f.JSON {
 		checks.Pattern = cmp.Or(checks.Pattern, inherited.Pattern)
 		checks.Minimum, checks.Maximum = cmp.Or(checks.Minimum, inherited.Minimum), cmp.Or(checks.Maximum, inherited.Maximum)
 		if checks.Enum == nil {
@@ -98,6 +98,9 @@ func (s *schemas) shape(f *Field, use Use, inherited rules.Checks) *doc.Node {
 	default:
 		f.addValueChecks(n, checks)
 	}
+	if f.JSON {
+		n.Add("additionalProperties", doc.True())
+	}
 	f.addLengths(n, use, checks)
 	f.addMarks(n, use)
 	if use == InSpec && !f.preset.IsNull() {
@@ -121,7 +124,7 @@ func (f *Field) jsonType() string {
 		return ""
 	case f.sequence():
 		return "array"
-	case f.Kind != Primitive:
+	case f.Kind != Primitive || f.JSON:
 		return "object"
 	case f.Type == cty.Bool:
 		return "boolean"
@@ -202,7 +205,7 @@ func (f *Field) addMarks(n *doc.Node, use Use) {
 	switch {
 	case f.Kind == Primitive && f.Type == cty.Number:
 		n.Add("format", doc.Text("double")) // without it, generators choose float32
-	case f.Kind == Primitive && f.Type == cty.String && (f.Sensitive || f.WriteOnly):
+	case f.Kind == Primitive && f.Type == cty.String && !f.JSON && (f.Sensitive || f.WriteOnly):
 		n.Add("format", doc.Text("password"))
 	}
 	mark := func(key string, holds bool) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/expr"
-	"github.com/tofugate/tofugate/rules"
 )
 
 // Called returns the field below f that the API calls as, or nil. For a key of a map or an index of
@@ -48,11 +47,11 @@ type exposer struct{ sensitive, withheld map[string]bool }
 
 func (e exposer) value(f *Field, n *doc.Node, pointer string) cty.Value {
 	ty := cty.DynamicPseudoType
-	if f != nil && f.Kind == Primitive {
+	if f != nil && f.Kind == Primitive && !f.JSON {
 		ty = f.Type
 	}
 	var v cty.Value
-	switch {
+	switch n = f.Shape(n); {
 	case n.IsNull():
 		return cty.NullVal(ty)
 	case n.Kind == doc.Unknown:
@@ -88,81 +87,3 @@ func (e exposer) object(f *Field, n *doc.Node, pointer string) cty.Value {
 
 // HasImportRule reports whether an object of the type can be found from its spec.
 func (t *Type) HasImportRule() bool { return t.importID != nil }
-
-// Ignorable checks a path, by the API's names, whose changes are to be ignored.
-func (t *Type) Ignorable(path rules.Path) bool {
-	f := t.Root()
-	for _, step := range path {
-		if f.sequence() && f.MaxItems == 1 {
-			f = f.Element
-		}
-		if f.sequence() {
-			return false
-		}
-		if f = f.Called(step.Name); f == nil || !f.Settable || step.Each && f.Kind != List {
-			return false
-		}
-		if step.Each {
-			f = f.Element
-		}
-	}
-	return true
-}
-
-// Ignoring returns a spec that asks, at each Ignorable path, for what the object has now.
-func (t *Type) Ignoring(spec *Spec, paths []rules.Path, state cty.Value) *Spec {
-	v := spec.Value
-	for _, path := range paths {
-		v = t.Root().ignoring(path, v, state)
-	}
-	return &Spec{Value: v, Secret: spec.Secret}
-}
-
-func (f *Field) ignoring(path rules.Path, asked, state cty.Value) cty.Value {
-	switch {
-	case len(path) == 0 && (f.WriteOnly || asked.IsNull() && f.Computed):
-		return asked
-	case len(path) == 0:
-		return f.rewrite(state, (*Field).derive)
-	case !asked.IsKnown() || f.Kind != Map && (asked.IsNull() || state.IsNull()):
-		return asked
-	case f.sequence():
-		items, now := asked.AsValueSlice(), state.AsValueSlice()
-		for i := range min(len(items), len(now)) {
-			items[i] = f.Element.ignoring(path, items[i], now[i])
-		}
-		if v, err := f.sequenceOf(items); err == nil {
-			return v
-		}
-		return asked
-	}
-	child, entries := f.Called(path[0].Name), entriesOf(asked)
-	key := path[0].Name
-	if child.Name != "" {
-		key = child.Name
-	}
-	valueOf := func(entries map[string]cty.Value) cty.Value {
-		if v, ok := entries[key]; ok {
-			return v
-		}
-		return child.absent()
-	}
-	entries[key] = child.ignoring(path[1:], valueOf(entries), valueOf(entriesOf(state)))
-	if f.Kind == Object {
-		return cty.ObjectVal(entries)
-	}
-	if entries[key].IsNull() {
-		delete(entries, key)
-	}
-	if v, err := f.mapOf(entries); err == nil && (len(entries) > 0 || !asked.IsNull()) {
-		return v
-	}
-	return asked
-}
-
-func entriesOf(v cty.Value) map[string]cty.Value {
-	if empty(v) {
-		return map[string]cty.Value{}
-	}
-	return v.AsValueMap()
-}

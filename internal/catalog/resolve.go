@@ -64,6 +64,11 @@ func (t *Type) Resolve(spec *Spec, frozen Defaults, env Env) (*Resolved, error) 
 	return r, nil
 }
 
+// SameKeys reports whether the rules find, order and claim the two objects alike.
+func (r *Resolved) SameKeys(other *Resolved) bool {
+	return r.ImportID == other.ImportID && r.SerializeKey == other.SerializeKey && slices.Equal(r.Unique, other.Unique)
+}
+
 func (t *Type) computeDefaults(spec cty.Value, env Env) (Defaults, error) {
 	defaults := Defaults{}
 	if len(t.defaults) == 0 {

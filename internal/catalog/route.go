@@ -37,7 +37,7 @@ func (f *Field) follow(path rules.Path) (route, error) {
 		}
 		if f.Kind == Map && f.Element.Kind == Primitive && f.named(step.Name) == nil {
 			key := typeField(f.Element.Type)
-			key.Hidden, key.Settable = f.Element.Hidden, f.Element.Settable
+			key.Hidden, key.Settable, key.JSON = f.Element.Hidden, f.Element.Settable, f.Element.JSON
 			f.add(step.Name, key)
 		}
 		next := f.named(step.Name)
@@ -124,7 +124,9 @@ func (r route) path() cty.Path {
 type Place struct {
 	Pointer string // by the API's names, from the top of the spec or state
 	Hidden  bool   // callers must not learn of it; Pointer then stops short of it
-	field   *Field
+	// Pinned and ReadOnly say that no spec can have it, since a value rule or the provider sets it.
+	Pinned, ReadOnly bool
+	field            *Field
 }
 
 // Locate translates a provider's path. It stops at a set, whose items have no place, and at a
@@ -141,7 +143,10 @@ func (t *Type) Locate(path cty.Path) Place {
 		if next != nil && next.Hidden {
 			return Place{Pointer: place.Pointer, Hidden: true}
 		}
-		place = Place{Pointer: doc.Child(place.Pointer, as), field: next}
+		place.Pointer, place.field = doc.Child(place.Pointer, as), next
+		if next != nil && !next.Settable && !place.Pinned && !place.ReadOnly {
+			place.Pinned, place.ReadOnly = next.Pinned(), !next.Pinned()
+		}
 	}
 	return place
 }

@@ -158,7 +158,7 @@ func (r *renderer) node(f *Field, n *doc.Node, stored, answer string) *doc.Node 
 		return &doc.Node{Kind: doc.Null} // an item of a list, which cannot be left out
 	}
 	if len(n.Items) == 0 && len(n.Fields) == 0 {
-		return n
+		return f.Shape(n)
 	}
 	out := &doc.Node{Kind: n.Kind}
 	for i, item := range n.Items {

@@ -34,9 +34,10 @@ type Type struct {
 
 	hidden                          bool // only blueprints may use it
 	pins, defaults, immutables      []route
+	bounds                          []bound
 	uniques                         []unique
 	importID, goneWhen, serializeBy *expr.Template
-	readsSpec                       bool
+	readsSpec, hasJSON              bool
 
 	outputs         *Field   // a blueprint's
 	sensitiveInputs []string // a blueprint's

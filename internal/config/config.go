@@ -160,6 +160,7 @@ type Attribute struct {
 	Value       *doc.Node // any value, whose strings are templates
 	Default     *doc.Node // likewise
 	Hidden      bool
+	JSON        bool // its string holds a JSON object, which is how the API has it
 	Immutable   bool
 	Reason      string // why it is immutable; may be empty
 	Checks      rules.Checks

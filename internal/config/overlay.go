@@ -102,6 +102,7 @@ func (a *Attribute) overlay(top *Attribute) {
 		a.Default = nil
 	}
 	override(&a.Hidden, top.Hidden, w.Get("hidden"))
+	override(&a.JSON, top.JSON, w.Get("json"))
 	override(&a.Immutable, top.Immutable, w.Get("immutable"))
 	override(&a.Reason, top.Reason, w.Get("immutable"))
 	override(&a.Checks.Pattern, top.Checks.Pattern, w.Get("pattern"))

@@ -107,6 +107,7 @@ func readAttribute(v value) (*Attribute, bool) {
 		"value":       into(&a.Value, tree(ruleScope)),
 		"default":     into(&a.Default, tree(ruleScope)),
 		"hidden":      into(&a.Hidden, boolean),
+		"json":        into(&a.JSON, boolean),
 		"immutable":   a.readImmutable,
 		"pattern":     into(&c.Pattern, pattern),
 		"enum":        into(&c.Enum, some(anyText)),

@@ -43,14 +43,10 @@ func towerAdopts(_ *testing.T, w tower) {
 	w.stands("base=a")
 }
 
-// An object that does not fit is replaced only with consent, and its replacement is the create's own.
-func towerReplacesWhatItAdopts(_ *testing.T, w tower) {
+func towerNeverReplacesWhatItAdopts(_ *testing.T, w tower) {
 	shed := w.backend.Put(backend.Object{Name: w.name + "-shed", Value: "a"})
-	body := `{"spec": {"value": "a", "adopt": "` + shed.ID + `"}}`
-	w.refuse("POST", "middle")
-	w.put(w.path, body).fails(409, "replace_required")
-	w.put(w.path+"?allow_replace=true&allow_data_loss=true", body).fails(502, "provider_error")
-	w.wrote("deleted shed", "created base", "deleted base")
+	w.put(w.path+"?allow_replace=true&allow_data_loss=true", `{"spec": {"value": "a", "adopt": "`+shed.ID+`"}}`).fails(409, "replace_required")
+	w.wrote()
 }
 
 func towerIsStuck(_ *testing.T, w tower) {

@@ -132,7 +132,7 @@ func TestBlueprints(t *testing.T) {
 		"described": towerIsDescribed, "sequences": towerSequences, "inputs": towerInputs, "hidden": towerHidesItsParts,
 		"rehearsed": towerIsRehearsed, "labelled": towerIsLabelled, "keyed": towerIsKeyed, "drifts": towerDrifts,
 		"forgotten": towerIsForgotten, "referred": towerIsReferredTo, "refers": towerRefers, "undone": towerIsUndone,
-		"adopts": towerAdopts, "stuck": towerIsStuck, "resumes": towerResumes, "misfit": towerReplacesWhatItAdopts,
+		"adopts": towerAdopts, "stuck": towerIsStuck, "resumes": towerResumes, "misfit": towerNeverReplacesWhatItAdopts,
 	}
 	for _, name := range slices.Sorted(maps.Keys(scenarios)) {
 		sideBySide(t, name, func(t *testing.T) { scenarios[name](t, newTower(g.in(t), b, name)) })

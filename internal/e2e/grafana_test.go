@@ -49,7 +49,7 @@ func (e *grafanaExample) sequences(t *testing.T) {
 	c, ns, _ := e.tenant(t)
 	c.put(ns+"/resources/folder/home", `{"spec": {"name": "Home", "uid": "home"}}`).is(201)
 	dashboard := func(title string) string {
-		return `{"folder": "home", "config_json": ` + quote(`{"uid": "board", "title": "`+title+`"}`) + `}`
+		return `{"folder": "home", "config_json": {"uid": "board", "title": "` + title + `"}}`
 	}
 	permission := func(level string) string {
 		return `{"folder_uid": "home", "permissions": [{"role": "Viewer", "permission": "` + level + `"}]}`

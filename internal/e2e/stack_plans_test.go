@@ -81,13 +81,13 @@ func aMovedMemberKeepsItsName(s *stackbox) {
 }
 
 func importsInADocument(s *stackbox) {
-	document := stackOf(objectAt("same", "value: v, $import: "+s.plant("same", "v")),
-		objectAt("differs", "value: w, $import: "+s.plant("differs", "v")), objectAt("renamed", "$import: "+s.plant("old", "")))
-	s.plan(document).plans("none same", "update differs", "replace renamed").has("/plan/summary/import", 3)
-	s.apply(document).fails(409, "destroy_not_allowed")
+	same, differs := objectAt("same", "value: v, $import: "+s.plant("same", "v")), objectAt("differs", "value: w, $import: "+s.plant("differs", "v"))
+	document := stackOf(same, differs)
+	s.plan(document).plans("none same", "update differs").has("/plan/summary/import", 2)
+	s.force(stackOf(same, differs, objectAt("renamed", "$import: "+s.plant("old", "")))).fails(409, "replace_required").says("renamed: name: ")
 	s.get(s.stack).fails(404, "not_found")
-	s.force(document).is(201)
-	s.didInAnyOrder("created renamed", "deleted old", "updated differs")
+	s.apply(document).is(201)
+	s.did("updated differs")
 	s.plan(document).plans()
 	s.plan(stackOf(objectAt("none", "$import: obj-0"))).fails(404, "not_found").says("none")
 }

@@ -158,6 +158,9 @@ func (w *write) prepare(ctx context.Context, s *step) error {
 	return c.checkVacant(ctx, w.to)
 }
 
+// maxOwnTimeout bounds what a resource's own timeouts add to the config's, since a caller can set them.
+const maxOwnTimeout = 24 * time.Hour
+
 // call makes a step's provider call, and finds out what came of it.
 func (w *write) call(ctx context.Context, s *step) journal.Result {
 	s.session = w.to
@@ -171,7 +174,8 @@ func (w *write) call(ctx context.Context, s *step) journal.Result {
 	go func() { answers <- s.send(ctx) }()
 
 	t := s.session.typ
-	timer := time.NewTimer(t.Provider.Timeout)
+	limit := t.Provider.Timeout + min(s.plan.Timeout(), maxOwnTimeout)
+	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	select {
 	case a := <-answers:
@@ -182,12 +186,12 @@ func (w *write) call(ctx context.Context, s *step) journal.Result {
 		return result
 	case <-timer.C:
 		w.awaitLate(ctx, s, answers)
-		return w.engine.settle(ctx, t, s.Step, problem.New(problem.Timeout, "the provider did not finish within %s", t.Provider.Timeout))
+		return w.engine.settle(ctx, t, s.Step, problem.New(problem.Timeout, "the provider did not finish within %s", limit))
 	}
 }
 
-// awaitLate keeps listening for the answer to a call that has passed its timeout. After as long
-// again, the process is ended, which ends the call.
+// awaitLate keeps listening for the answer to a call that has passed its timeout. After the config's
+// timeout again, the provider is asked to stop the call, and may then tell what it had made.
 func (w *write) awaitLate(ctx context.Context, s *step, answers <-chan answer) {
 	w.kept = s.session
 	late := *s // a copy, since the write goes on to settle the step
@@ -196,10 +200,13 @@ func (w *write) awaitLate(ctx context.Context, s *step, answers <-chan answer) {
 	w.engine.journal.Go(ctx, func(ctx context.Context) {
 		loan := late.session.loan
 		defer loan.Release()
-		abandon := time.AfterFunc(late.session.typ.Provider.Timeout, loan.Abandon)
+		over := make(chan struct{})
+		abandon := time.AfterFunc(late.session.typ.Provider.Timeout, func() { loan.Abandon(over) })
 		a := <-answers
-		abandon.Stop()
+		close(over)
+		a.stopped = !abandon.Stop()
 		if result, doubt := late.verify(ctx, a); doubt == nil {
+			result.Interrupted = a.stopped && result.Err != nil
 			result.Warnings = late.session.warnings
 			late.op.EndLate(ctx, late.Step, result)
 		}

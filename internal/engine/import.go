@@ -3,10 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
-	"strings"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -45,9 +41,9 @@ func (p *planner) importObject(ctx context.Context, s *session) error {
 		return notImportable(t)
 	}
 	defaults := t.ImportedDefaults(object.Value)
-	spec := d.Spec
-	if d.Derive {
-		spec = t.Derive(object.Value, nil)
+	spec := t.Derive(object.Value, nil)
+	if !d.Derive {
+		spec = t.Ignoring(d.Spec, d.Ignore, object.Value)
 	}
 	var refusal error
 	if p.resolved, err = t.Resolve(spec, defaults, s.env()); err != nil && !d.Derive {
@@ -58,7 +54,7 @@ func (p *planner) importObject(ctx context.Context, s *session) error {
 	if err != nil || len(p.resolved.Broken(object.Value)) > 0 {
 		return notImportable(t).Because(err)
 	}
-	if err := cmp.Or(p.checkHolders(ctx, s, catalog.ID(object.Value)), refusal); err != nil {
+	if err := cmp.Or(s.checkHolders(ctx, p.stored, catalog.ID(object.Value)), refusal); err != nil {
 		return err
 	}
 
@@ -84,6 +80,14 @@ func (p *planner) importObject(ctx context.Context, s *session) error {
 	return p.setGoal(s)
 }
 
+// importRemedy says what to do about an object that does not fit the spec that would import it.
+func importRemedy(d *Desired) string {
+	if d.Parent == "" {
+		return "Send a spec that fits the object, or none"
+	}
+	return "Make the declaration fit the object, or list the difference under ignore_changes"
+}
+
 // fetch reads the object to import.
 func (p *planner) fetch(ctx context.Context, s *session) (tofu.Object, error) {
 	d := p.desired
@@ -100,7 +104,13 @@ func (p *planner) fetch(ctx context.Context, s *session) (tofu.Object, error) {
 		return object, err
 	}
 	object, warnings, err := s.loan.Process().Read(ctx, s.typ.Name, object)
-	return s.found(ctx, rules.Adopt, object, warnings, err)
+	if object, err = s.found(ctx, rules.Adopt, object, warnings, err); err != nil || !object.Exists() {
+		return object, err
+	}
+	if ours, err := s.vouches(ctx, object); !ours {
+		return tofu.Object{}, err
+	}
+	return object, nil
 }
 
 // importFailure keeps the failures that say nothing about the object.
@@ -109,14 +119,14 @@ func importFailure(t *catalog.Type, err error) error {
 	switch {
 	case p.Code == problem.Invalid || p.Code == problem.ImportNotSupported:
 		return problem.Of(p.Code, problem.Fault{Pointer: "/import_id", Detail: p.Detail}).Because(p.Unwrap())
-	case p.Retryable || p.Code == problem.UpstreamAuth || p.Code == problem.Timeout:
+	case passing(err):
 		return err
 	}
 	return notImportable(t).Because(p.Unwrap())
 }
 
-// checkHolders refuses an object that another record holds.
-func (p *planner) checkHolders(ctx context.Context, s *session, id string) error {
+// checkHolders refuses an object that another record holds than own, which may be nil.
+func (s *session) checkHolders(ctx context.Context, own *record.Record, id string) error {
 	if id == "" || s.typ.SharedIDs {
 		return nil
 	}
@@ -128,7 +138,7 @@ func (p *planner) checkHolders(ctx context.Context, s *session, id string) error
 	for _, holder := range holders {
 		// A stranded record counts too: it may be served again, or by a newer replica even now.
 		switch at := recordedSite(s.typ, holder); {
-		case p.stored != nil && holder.UID == p.stored.UID:
+		case own != nil && holder.UID == own.UID:
 		case holder.Namespace != s.key.Namespace:
 			// Whatever its region: some objects, such as IAM roles, can be reached from all of them.
 			if shared, err := s.engine.pool.SharesCredentials(ctx, s.tenant(), at.tenant()); err != nil {
@@ -141,83 +151,4 @@ func (p *planner) checkHolders(ctx context.Context, s *session, id string) error
 		}
 	}
 	return refusal
-}
-
-// derive refines the derived spec until the provider accepts it and plans no change, or nothing
-// more can be done. It drops what the provider objects to, such as one of two attributes that
-// exclude each other, and adds the empty values that differ from the provider's defaults.
-func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defaults) error {
-	const maxRounds = 16
-	t, overrides := s.typ, map[string]bool{}
-	var differences []cty.Path
-	for range maxRounds {
-		resolved, err := t.Resolve(t.Derive(p.object.Value, overrides), defaults, s.env())
-		if err != nil {
-			break // the spec of the round before stands
-		}
-		p.resolved = resolved
-		_, err = s.loan.Process().Validate(ctx, t.Name, resolved.Config)
-		if diagnostics, refused := errors.AsType[tofu.Diagnostics](err); refused {
-			differences = nil
-			if !overrideOne(t, overrides, pathsOf(diagnostics), false) {
-				s.note("the provider does not accept the spec derived from the object; complete it before the next write")
-				break
-			}
-			continue
-		} else if err != nil {
-			return s.explain(ctx, rules.Validate, err)
-		}
-		plan, err := s.plan(ctx, p.object, resolved.Config, false)
-		if err != nil && !problem.Is(err, problem.Invalid) {
-			return err
-		}
-		differences = nil
-		if err != nil || plan.Action == tofu.None {
-			break
-		}
-		// A provider may replace for a null in place of an empty value, which Differences passes over.
-		differences = append(tofu.Differences(plan.After, plan.Before), plan.ReplacePaths...)
-		if !overrideOne(t, overrides, differences, true) && !overrideOne(t, overrides, nulled(plan), true) {
-			break
-		}
-	}
-	if pointers := t.Pointers("/state", differences); len(pointers) > 0 {
-		s.note("the object was adopted as it is, but its next write would change " + strings.Join(pointers, ", "))
-	}
-	return nil
-}
-
-// nulled lists the attributes that a plan sets to null. If they were empty, that may be its only change.
-func nulled(plan *tofu.Plan) (paths []cty.Path) {
-	for name, before := range plan.Before.AsValueMap() {
-		if !before.IsNull() && plan.After.GetAttr(name).IsNull() {
-			paths = append(paths, cty.GetAttrPath(name))
-		}
-	}
-	return paths
-}
-
-func pathsOf(diagnostics tofu.Diagnostics) []cty.Path {
-	paths := make([]cty.Path, len(diagnostics))
-	for i, d := range diagnostics {
-		paths[i] = d.Path
-	}
-	return paths
-}
-
-// overrideOne overrides the top-level attribute of one of the paths, if any is left to try. It takes
-// the last, so that of name and name_prefix, it is name that stays.
-func overrideOne(t *catalog.Type, overrides map[string]bool, paths []cty.Path, keep bool) bool {
-	last := ""
-	for _, path := range paths {
-		if f := t.Top(path); f != nil && f.Settable && !f.Required {
-			if _, tried := overrides[f.Name]; !tried {
-				last = max(last, f.Name)
-			}
-		}
-	}
-	if last != "" {
-		overrides[last] = keep
-	}
-	return last != ""
 }

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/rules"
@@ -18,44 +20,83 @@ type Observation struct {
 	Record *record.Record
 	// Drift points at all that differs from what the last write left. It is nil if there was no
 	// object to read.
-	Drift    []string
+	Drift []string
+	// InSync says that a write of the same spec would do nothing. It is nil where that is not known.
+	InSync   *bool
 	Warnings []string
 }
 
-// Refresh reads an unlocked record's object, and records what it finds. That is no write: the
-// revision stays, and so does the drift until a write ends it.
+// Judge notes whether a write would do nothing, or else why its plan could not be made.
+func (o *Observation) Judge(idle bool, err error) {
+	if err != nil {
+		o.Warnings = append(o.Warnings, "in_sync is not known, since a write cannot be planned: "+journal.Problem(err).Detail)
+		return
+	}
+	o.InSync = &idle
+}
+
+// Refresh reads an unlocked record's object, plans its spec against that, and records what it has read.
+// That is no write: the revision stays, and so does the drift until a write ends it.
 func (e *Engine) Refresh(ctx context.Context, t *catalog.Type, prior *record.Record) (Observation, error) {
-	o, err := e.Observe(ctx, t, prior)
+	o, err := e.observe(ctx, t, prior, true)
 	if err != nil || prior.Raw == nil {
 		return o, err
 	}
 	return o, e.journal.Observe(ctx, prior, o.Record)
 }
 
-// Observe is Refresh, but records nothing.
+// Observe reads a member's object, and records nothing. Only its owner's plan tells if it is in sync.
 func (e *Engine) Observe(ctx context.Context, t *catalog.Type, prior *record.Record) (Observation, error) {
+	return e.observe(ctx, t, prior, false)
+}
+
+func (e *Engine) observe(ctx context.Context, t *catalog.Type, prior *record.Record, judge bool) (Observation, error) {
 	at, err := siteOf(t, prior)
-	o := Observation{Record: prior}
+	o := Observation{Record: prior, InSync: new(false)}
 	if err != nil || prior.Raw == nil {
 		return o, err
 	}
-	err = e.read(ctx, at, func(ctx context.Context, s *session) (err error) {
-		var object, applied tofu.Object
-		if o.Record, object, err = s.refresh(ctx, prior); err != nil {
+	err = e.read(ctx, at, func(ctx context.Context, s *session) error {
+		now, object, err := s.refresh(ctx, prior)
+		if err != nil {
 			return err
 		}
-		o.Drift, o.Warnings = []string{}, s.warnings
-		switch {
-		case !object.Exists():
-			o.Drift = []string{"/state"}
-		case o.Record.Applied != nil:
-			if applied, err = s.load(ctx, o.Record.Applied); err == nil {
-				o.Drift = t.Pointers("/state", tofu.Differences(applied.Value, object.Value))
-			}
+		o = Observation{Record: now, Warnings: slices.Clone(s.warnings)}
+		if o.Drift, err = s.drift(ctx, now, object); err == nil && judge {
+			o.Judge(s.inSync(ctx, now, object))
 		}
 		return err
 	})
 	return o, err
+}
+
+func (s *session) drift(ctx context.Context, now *record.Record, object tofu.Object) ([]string, error) {
+	switch {
+	case !object.Exists():
+		return []string{"/state"}, nil
+	case now.Applied == nil:
+		return []string{}, nil
+	}
+	applied, err := s.load(ctx, now.Applied)
+	if err != nil {
+		return nil, err
+	}
+	return s.typ.Pointers("/state", tofu.Differences(applied.Value, object.Value)), nil
+}
+
+// inSync plans a record's own spec against its object. Drift does not tell: the provider may leave what
+// has changed as it is, or ask for a change though nothing has.
+func (s *session) inSync(ctx context.Context, now *record.Record, object tofu.Object) (bool, error) {
+	if !object.Exists() || now.Tainted {
+		return false, nil
+	}
+	spec, err := s.typ.Recall(now.Spec)
+	if err != nil {
+		return false, err
+	}
+	p := &planner{Change: &Change{Prior: now, from: s.site, to: s.site}, desired: &Desired{Type: s.typ, Spec: spec}, object: object, looks: true}
+	plan, err := p.ask(ctx, s)
+	return err == nil && plan.Action == tofu.None, err
 }
 
 // Reading is what a data source gave.

@@ -3,8 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
-
-	"github.com/zclconf/go-cty/cty"
+	"sync"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
@@ -40,7 +39,7 @@ func (e *Engine) Plan(ctx context.Context, prior *record.Record, d *Desired) (*C
 	to.known = false // a region in which the namespace has no secret strands no record
 	err := e.read(ctx, from, func(ctx context.Context, s *session) (err error) {
 		if err = p.observe(ctx, s); err == nil && p.object.Exists() {
-			p.destroy, err = s.plan(ctx, p.object, cty.NilVal, false)
+			p.destroy, err = s.planDestroy(ctx, p.object)
 		}
 		return err
 	})
@@ -68,7 +67,7 @@ func (e *Engine) PlanDelete(ctx context.Context, t *catalog.Type, prior *record.
 		}
 		p.Before = p.object.Value
 		if p.object.Exists() {
-			p.destroy, err = s.plan(ctx, p.object, cty.NilVal, false)
+			p.destroy, err = s.planDestroy(ctx, p.object)
 		}
 		p.Warnings = s.warnings
 		if keep {
@@ -88,6 +87,7 @@ type planner struct {
 	*Change
 	desired *Desired
 	object  tofu.Object // as it now is
+	looks   bool        // nothing will be applied
 	found   bool        // it is the result of a create that had been Unknown
 }
 
@@ -131,97 +131,55 @@ func outcomeUnknown(why string) *problem.Problem {
 }
 
 func (p *planner) plan(ctx context.Context, s *session) error {
-	d, spec := p.desired, p.desired.Spec
-	if spec != nil {
-		s.secret = record.Union(s.secret, spec.Secret)
+	d := p.desired
+	if d.Spec != nil {
+		s.secret = record.Union(s.secret, d.Spec.Secret)
 	}
-	var err error
 	if (d.ImportID != "" || d.State != nil) && !p.object.Exists() {
 		if err := p.importObject(ctx, s); err != nil || d.Derive {
 			return err
 		}
-	} else {
-		var frozen catalog.Defaults
-		if p.Prior != nil {
-			frozen = p.Prior.Defaults
-			p.noteIgnoredImport(ctx, s)
-		}
-		if p.resolved, err = p.resolve(s, frozen); err != nil {
-			return err
-		}
+	} else if p.Prior != nil {
+		p.noteIgnoredImport(ctx, s)
 	}
-	s.secret = record.Union(s.secret, p.resolved.Spec.Secret)
 	plan, err := p.ask(ctx, s)
 	if err != nil {
 		return err
 	}
 	p.Action, p.Before, p.After = plan.Action, plan.Before, plan.After
+	if p.Imports && p.Action == tofu.Replace {
+		return p.Refusal("an import never replaces its object, so nothing was recorded. " + importRemedy(d))
+	}
 	if plan.Action != tofu.None {
 		p.make = plan
 	} else if d.Type.HasWriteOnly(p.resolved.Config) {
 		s.note("nothing else changed, so the write-only values were not sent to the provider")
 	}
+	if p.object.Exists() && !p.Imports && plan.Action != tofu.Replace {
+		p.noteLingering(ctx, s)
+	}
 	if plan.Action == tofu.Replace && p.destroy == nil {
-		if p.destroy, err = s.plan(ctx, p.object, cty.NilVal, false); err != nil {
+		if p.destroy, err = s.planDestroy(ctx, p.object); err != nil {
 			return err
 		}
 	}
 	return p.setGoal(s)
 }
 
-// resolve applies the rules to the desired spec. Where changes are to be ignored, the provider is
-// asked for what the object has, while the record still says what the caller wrote.
-func (p *planner) resolve(s *session, frozen catalog.Defaults) (*catalog.Resolved, error) {
-	d, spec := p.desired, p.desired.Spec
-	if p.Prior != nil {
-		spec = d.Type.KeepingDefaults(spec, p.Prior.Secret)
-	}
-	if len(d.Ignore) == 0 || !p.object.Exists() || p.Prior.Tainted || d.Replace {
-		return d.Type.Resolve(spec, frozen, s.env())
-	}
-	resolved, err := d.Type.Resolve(d.Type.Ignoring(spec, d.Ignore, p.object.Value), frozen, s.env())
-	if err == nil {
-		resolved.Spec = &catalog.Spec{Value: spec.Value, Secret: record.Union(resolved.Spec.Secret, p.Prior.Secret)}
-	}
-	return resolved, err
-}
-
-// ask has the provider validate and plan, and adds the gateway's own reasons for a replacement.
-func (p *planner) ask(ctx context.Context, s *session) (*tofu.Plan, error) {
-	t, config, exists := s.typ, p.resolved.Config, p.object.Exists()
-	p.Causes, p.Remake = nil, exists && p.Prior.Tainted
-	moves := exists && !p.Imports && p.from.region != p.to.region
-	replace := exists && (p.Remake || moves || p.desired.Replace)
-
-	if err := s.validate(ctx, config); err != nil {
-		// What a GET showed lacks the write-only values, which the provider may insist on. They are
-		// not needed if nothing changes.
-		if exists && !replace && p.Prior.WriteOnly && doc.Equal(t.StoreSpec(p.resolved.Spec).Tree, p.Prior.Spec.Tree) {
-			if plan, planErr := s.plan(ctx, p.object, config, false); planErr == nil && plan.Action == tofu.None {
-				return plan, nil
-			}
+// noteLingering warns of each value that leaves the spec and stays on the object, as it does for an
+// attribute that the provider may compute. One that a new object would have too is only the default.
+func (p *planner) noteLingering(ctx context.Context, s *session) {
+	t := s.typ
+	planFresh := sync.OnceValue(func() *tofu.Plan {
+		fresh, _, _ := s.loan.Process().Plan(ctx, tofu.PlanRequest{Type: t.Name, Config: p.resolved.Config}) // in doubt, it warns
+		return fresh
+	})
+	for _, path := range t.Dropped(p.Prior.Spec, p.resolved.Config) {
+		remedy, lingers := t.Lingers(p.After, path)
+		if lingers && sameAt(path, p.After, p.Before) && (planFresh() == nil || !sameAt(path, planFresh().After, p.Before)) {
+			s.note("/spec" + t.Locate(path).Pointer + ": has left the spec, but the object keeps its value; " + remedy)
 		}
-		return nil, err
 	}
-	plan, err := s.plan(ctx, p.object, config, replace)
-	if err != nil {
-		return nil, err
-	}
-	if moves {
-		p.Causes = append(p.Causes, catalog.Cause{Reason: "cannot be changed in place"})
-	}
-	for _, path := range plan.ReplacePaths {
-		p.Causes = append(p.Causes, catalog.Cause{Path: path})
-	}
-	if replace || plan.Action != tofu.Update && plan.Action != tofu.Replace {
-		return plan, nil
-	}
-	immutables := t.Immutables(plan.Before, plan.After, config)
-	p.Causes = append(immutables, p.Causes...)
-	if len(immutables) > 0 && plan.Action == tofu.Update {
-		return s.plan(ctx, p.object, config, true)
-	}
-	return plan, nil
 }
 
 // setGoal works out the record that the change leads to.

@@ -10,9 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/msgpack"
 
 	"github.com/tofugate/tofugate/internal/catalog"
-	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/expr"
-	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/tenant"
@@ -138,30 +136,6 @@ func (s *session) load(ctx context.Context, raw *record.RawState) (tofu.Object, 
 	return object, s.explain(ctx, rules.Read, err)
 }
 
-// refresh reads a record's object. It returns the record as it now is.
-func (s *session) refresh(ctx context.Context, r *record.Record) (*record.Record, tofu.Object, error) {
-	if r == nil || r.Raw == nil {
-		return r, tofu.Object{}, nil
-	}
-	s.secret = record.Union(s.secret, r.Secret)
-	stored, err := s.load(ctx, r.FullState())
-	if err != nil {
-		return nil, tofu.Object{}, err
-	}
-	object, err := s.read(ctx, stored)
-	if err != nil {
-		return nil, tofu.Object{}, err
-	}
-	if !object.Exists() {
-		return r.Gone(journal.Now()), object, nil
-	}
-	now, err := s.seen(r, object)
-	if err == nil && r.Applied == nil && !doc.Equal(r.State.Tree, now.State.Tree) {
-		now.Applied = r.FullState()
-	}
-	return now, object, err
-}
-
 func (s *session) read(ctx context.Context, object tofu.Object) (tofu.Object, error) {
 	object, warnings, err := s.loan.Process().Read(ctx, s.typ.Name, object)
 	return s.found(ctx, rules.Read, object, warnings, err)
@@ -257,13 +231,17 @@ func (s *session) validate(ctx context.Context, config cty.Value) error {
 	return s.explain(ctx, rules.Validate, err)
 }
 
-// plan plans a destroy if config is NilVal.
-func (s *session) plan(ctx context.Context, prior tofu.Object, config cty.Value, replace bool) (*tofu.Plan, error) {
-	s.see(config)
-	plan, warnings, err := s.loan.Process().Plan(ctx, tofu.PlanRequest{Type: s.typ.Name, Prior: prior, Config: config, Replace: replace})
+func (s *session) plan(ctx context.Context, req tofu.PlanRequest) (*tofu.Plan, error) {
+	req.Type = s.typ.Name
+	s.see(req.Config)
+	plan, warnings, err := s.loan.Process().Plan(ctx, req)
 	s.warn(warnings)
-	if config == cty.NilVal {
+	if req.Config == cty.NilVal {
 		return plan, s.explain(ctx, rules.Delete, err)
 	}
 	return plan, s.explain(ctx, rules.Plan, err)
+}
+
+func (s *session) planDestroy(ctx context.Context, object tofu.Object) (*tofu.Plan, error) {
+	return s.plan(ctx, tofu.PlanRequest{Prior: object})
 }

@@ -20,6 +20,7 @@ type answer struct {
 	object   tofu.Object
 	warnings tofu.Diagnostics
 	err      error
+	stopped  bool // the gateway gave up on the call, so an error says nothing of what was made
 }
 
 // send makes the step's call. After a panic the answer is in doubt, as if the provider had given none.
@@ -40,7 +41,10 @@ func (s *step) verify(ctx context.Context, a answer) (_ journal.Result, doubt er
 	s.session.warn(a.warnings)
 	var failure error
 	uncertain := false
-	if a.err != nil {
+	switch {
+	case a.err != nil && a.stopped:
+		failure, uncertain = problem.New(problem.Timeout, "the provider did not finish in time, and was stopped"), true
+	case a.err != nil:
 		var p *problem.Problem
 		p, uncertain = s.session.classify(ctx, rules.Phase(s.Action), a.err)
 		failure = s.change.explainOccupied(ctx, s.session, p)
@@ -85,7 +89,7 @@ func (s *step) created(ctx context.Context, a answer, failure error, uncertain b
 	// The object is outside the tenant's bounds, so it must not stay.
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
-	plan, err := s.session.plan(ctx, a.object, cty.NilVal, false)
+	plan, err := s.session.planDestroy(ctx, a.object)
 	if err != nil {
 		return s.Failed(made, broken), nil //nolint:nilerr // the record is Failed, and DELETE tries again
 	}

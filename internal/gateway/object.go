@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
@@ -33,11 +32,7 @@ func (t objectTarget) plan(ctx context.Context, key store.Key, prior *record.Rec
 		return nil, err
 	}
 	c.StartBy, _ = ctx.Deadline() // until it starts there is no operation to point the caller to
-	p := objectPlan{target: t, change: c}
-	if c.Replaces() && c.Imports {
-		return nil, p.replaceRequired("an import never replaces its object, so nothing was recorded. Send a spec that fits the object, or none")
-	}
-	return p, nil
+	return objectPlan{target: t, change: c}, nil
 }
 
 func (t objectTarget) planChange(ctx context.Context, key store.Key, prior *record.Record) (*engine.Change, error) {
@@ -84,15 +79,9 @@ func (p objectPlan) harm() (h engine.Harm) {
 func (p objectPlan) refuse() error {
 	query := consentQuery("allow_replace", p.harm())
 	if p.change.LosesData() {
-		return p.replaceRequired("replacing it destroys the object, and its data would be lost. To do so, send " + query)
+		return p.change.Refusal("replacing it destroys the object, and its data would be lost. To do so, send " + query)
 	}
-	return p.replaceRequired("to destroy the object and make it anew, send " + query)
-}
-
-func (p objectPlan) replaceRequired(remedy string) error {
-	refusal := problem.Of(problem.ReplaceRequired, view.ReplaceFaults(p.target.typ.Type, p.change)...)
-	refusal.Detail = strings.TrimPrefix(refusal.Detail+"; "+remedy, "; ")
-	return refusal
+	return p.change.Refusal("to destroy the object and make it anew, send " + query)
 }
 
 func (p objectPlan) preview(ctx context.Context, reveal bool) (any, error) {

@@ -43,7 +43,7 @@ func (g *Gateway) Get(ctx context.Context, c Call, typeName, name string, refres
 		return Answer{}, err
 	}
 	shown := t.show(seen.Record, c.Reveal, seen.Warnings)
-	shown.Drift = seen.Drift
+	shown.Drift, shown.InSync = seen.Drift, seen.InSync
 	return Answer{Body: shown, ETag: view.ETag(r)}, g.auditReveal(ctx, c, r.Key)
 }
 
@@ -60,7 +60,9 @@ func (g *Gateway) refresh(ctx context.Context, c Call, t *catalog.Type, r *recor
 			return err
 		}
 		stale, err := staleRefs(ctx, g.journal.Reader, c.Catalog, r)
-		seen.Drift = append(seen.Drift, stale...)
+		if stale != nil {
+			seen.Drift, seen.InSync = append(seen.Drift, stale...), new(false)
+		}
 		return err
 	})
 	return seen, err

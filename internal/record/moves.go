@@ -33,11 +33,11 @@ func (r *Record) Written(operation string, now time.Time) *Record {
 	return next
 }
 
-// Seen is the record holding an object as it has just been read.
+// Seen is the record holding an object as a write has left it, or found it.
 func (r *Record) Seen(id string, state catalog.Stored, raw *RawState, now time.Time) *Record {
 	next := r.Clone()
 	next.ObjectID, next.ObservedAt = id, now
-	next.State, next.Raw = state, raw
+	next.State, next.Raw, next.Applied = state, raw, nil
 	next.Attempt, next.Status = nil, store.Ready
 	if next.Tainted {
 		next.Status = store.Failed

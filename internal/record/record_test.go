@@ -86,6 +86,7 @@ func TestMoves(t *testing.T) {
 		"written": {from.Written("op_1", now), func(r *Record) { r.Lock, r.Operation, r.UpdatedAt = "", "op_1", now }},
 		"seen, and still tainted": {from.Seen("obj-2", catalog.Stored{}, &RawState{Build: "new"}, now), func(r *Record) {
 			r.ObjectID, r.State, r.Raw, r.ObservedAt, r.Attempt, r.Status = "obj-2", catalog.Stored{}, &RawState{Build: "new"}, now, nil, store.Failed
+			r.Applied = nil
 		}},
 		"gone":    {from.Gone(now), func(r *Record) { r.Status, r.ObservedAt = store.Missing, now }},
 		"emptied": {from.Emptied(store.Missing), func(r *Record) { empty(r); r.Status = store.Missing }},

@@ -25,7 +25,7 @@ func (p *planner) check(ctx context.Context) error {
 func spreadDeposing(members []*Member) {
 	needed := map[*Member]bool{}
 	for _, m := range slices.Backward(members) {
-		m.Deposes = m.Change.Replaces() && !m.Change.Imports && (needed[m] || m.Node.Lifecycle.CreateBeforeDestroy)
+		m.Deposes = m.Change.Replaces() && (needed[m] || m.Node.Lifecycle.CreateBeforeDestroy)
 		for _, d := range m.dependencies {
 			needed[d] = needed[d] || needed[m] || m.Deposes
 		}
@@ -37,7 +37,7 @@ func spreadDeposing(members []*Member) {
 func checkProtected(p *Plan) error {
 	var protected []string
 	for _, m := range p.Members {
-		if m.Change.Replaces() && (m.Node.Lifecycle.PreventDestroy || m.Record != nil && m.Record.Notes.PreventDestroy) {
+		if m.Change.Replaces() && (m.Node.Lifecycle.PreventDestroy || m.Record.Notes.PreventDestroy) {
 			protected = append(protected, m.Address)
 		}
 	}

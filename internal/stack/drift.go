@@ -42,5 +42,18 @@ func (s Stacks) Observe(ctx context.Context, t *catalog.Type, owner *record.Reco
 	})
 	slices.Sort(all.Drift)
 	all.Warnings = p.report.allWarnings()
+	if err == nil {
+		all.Judge(s.inSync(ctx, t, owner))
+	}
 	return all, err
+}
+
+// inSync plans an instance's own spec.
+func (s Stacks) inSync(ctx context.Context, t *catalog.Type, owner *record.Record) (bool, error) {
+	spec, err := t.Recall(owner.Spec)
+	if err != nil {
+		return false, err
+	}
+	p, err := s.PlanInstance(ctx, owner, &engine.Desired{Type: t, Key: owner.Key, Labels: owner.Labels, Spec: spec})
+	return err == nil && !p.Changes(), err
 }

@@ -48,7 +48,7 @@ func makeTasks(p *Plan) []fate {
 			continue
 		}
 		m.make = add(&task{name: m.Address, member: m})
-		if m.Action() == tofu.Replace && !m.Change.Imports {
+		if m.Action() == tofu.Replace {
 			m.drop = add(&task{name: m.Address, member: m})
 			if m.Deposes {
 				m.drop.after = append(m.drop.after, m.make)

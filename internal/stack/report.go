@@ -48,7 +48,18 @@ func (r *report) orFaults(err error) error {
 		return cmp.Or(a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Detail, b.Detail))
 	})
 	r.faults = slices.Compact(r.faults) // all that read a faulty local or ephemeral value report it
-	return problem.Of(problem.Invalid, r.faults[:min(len(r.faults), maxFaults)]...)
+	return placedFaults(problem.Invalid, r.faults[:min(len(r.faults), maxFaults)])
+}
+
+// placedFaults is the problem with faults whose details each name their member already.
+func placedFaults(code problem.Code, faults []problem.Fault) *problem.Problem {
+	details := make([]problem.Fault, len(faults))
+	for i, fault := range faults {
+		details[i].Detail = fault.Detail
+	}
+	p := problem.Of(code, details...)
+	p.Faults = faults
+	return p
 }
 
 // fault reports something wrong in a member's declaration, at a pointer below it.
@@ -102,29 +113,36 @@ func (r *report) blame(m *Member, err error) error {
 // concerning restates a problem with a single resource as one with a member of the document.
 func (r *report) concerning(m *Member, err error) *problem.Problem {
 	restated := r.about(m.Address, err)
-	faults := restated.Faults
-	pointed := len(faults) > 0 && restated.Code != problem.ValueNotKept
-	if !pointed {
-		faults = []problem.Fault{{Detail: strings.TrimPrefix(restated.Detail, m.Address+": ")}}
+	detail := strings.TrimPrefix(restated.Detail, m.Address+": ")
+	if len(restated.Faults) == 0 || restated.Code == problem.ValueNotKept {
+		restated.Faults = []problem.Fault{r.place(m, problem.Fault{Detail: detail})}
+		return restated
 	}
-	restated.Faults = nil
-	var details []string
-	for _, fault := range faults {
-		switch fault.Pointer {
-		case "/import_id":
-			fault.Pointer = "/$import"
-		case "/region":
-			fault.Pointer = "/$region"
-		default:
-			fault.Pointer = strings.TrimPrefix(fault.Pointer, "/spec")
-		}
-		fault = r.place(m, fault)
-		restated.Faults, details = append(restated.Faults, fault), append(details, fault.Detail)
+	var faults []problem.Fault
+	for _, fault := range restated.Faults {
+		faults = append(faults, r.place(m, inDeclaration(fault)))
 	}
-	if pointed {
-		restated.Detail = strings.Join(details[:min(len(details), 3)], "; ")
+	remedy, ok := strings.CutPrefix(detail, problem.Of(restated.Code, restated.Faults...).Detail)
+	restated.Faults, restated.Detail = faults, placedFaults(restated.Code, faults).Detail
+	if ok {
+		restated.Detail += remedy
 	}
 	return restated
+}
+
+// inDeclaration makes a fault in a resource's body one in a member's declaration.
+func inDeclaration(fault problem.Fault) problem.Fault {
+	switch name, inState := strings.CutPrefix(fault.Pointer, "/state/"); {
+	case inState:
+		fault.Pointer, fault.Detail = "", strings.ReplaceAll(name, "/", ".")+": "+fault.Detail
+	case fault.Pointer == "/import_id":
+		fault.Pointer = "/$import"
+	case fault.Pointer == "/region":
+		fault.Pointer = "/$region"
+	default:
+		fault.Pointer = strings.TrimPrefix(fault.Pointer, "/spec")
+	}
+	return fault
 }
 
 // place puts a fault, whose pointer starts at a member, in the document. The caller has not seen a

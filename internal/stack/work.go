@@ -9,6 +9,7 @@ import (
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
 )
 
@@ -194,6 +195,9 @@ func (r *runner) remove(ctx context.Context, removal Removal) error {
 	case removal.Change == nil: // in a rollback, so that a member that cannot be planned holds up only those before it
 		if err := r.driver.planRemoval(ctx, &removal); err != nil {
 			return err
+		}
+		if !removal.forget && removal.Record.Status == store.Unknown && removal.Change.Steps() == 0 {
+			return problem.New(problem.OutcomeUnknown, "its create may still land") // so its record must stay
 		}
 	case removal.importFirst != nil:
 		imported, err := r.apply(ctx, address, removal.importFirst)

@@ -87,9 +87,11 @@ func TestAbandonWaitsForOtherLoans(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "", surroundings{})
 	stuck1, stuck2, healthy := f.borrow("a"), f.borrow("a"), f.borrow("b")
-	stuck1.Abandon()
+	over := make(chan struct{})
+	close(over)
+	stuck1.Abandon(over)
 	stuck1.Release()
-	stuck2.Abandon()
+	stuck2.Abandon(over)
 	if proc, _ := f.call("a"); proc == healthy.Process() {
 		t.Error("a new call went to the abandoned process")
 	}

@@ -46,12 +46,14 @@ func (l *Loan) Retire() {
 	l.proc.refused = true
 }
 
-// Abandon reports that the loan's call is stuck. The process is retired, and is killed as soon as
-// every other loan on it has ended or been abandoned. The loan must still be released.
-func (l *Loan) Abandon() {
+// Abandon reports that the loan's call is stuck. The process is retired. Once every other loan on it
+// has ended or been abandoned, it is asked to stop its calls, and is killed when they are over or have had
+// their time. The loan must still be released. Over is closed when its call has returned.
+func (l *Loan) Abandon(over <-chan struct{}) {
 	l.returned.Do(func() {
 		l.pool.mu.Lock()
 		defer l.pool.mu.Unlock()
+		l.proc.stuck = append(l.proc.stuck, over)
 		l.proc.retire(stuck)
 		l.pool.takeBack(l.proc)
 	})

@@ -64,6 +64,7 @@ type timing struct {
 	sweep   time.Duration // between looks at idle time and memory
 	room    time.Duration // waited for a place at max_processes
 	start   time.Duration // allowed for starting and configuring a process
+	stop    time.Duration // allowed for stuck calls to return, once their process is asked to stop
 	command time.Duration // allowed for a credential command
 	lookup  time.Duration // waited for a lookup, if the old process can serve instead
 	retry   time.Duration // after a failed lookup, while the secret in hand serves
@@ -74,6 +75,7 @@ var defaultTiming = timing{
 	sweep:   500 * time.Millisecond,
 	room:    2 * time.Second,
 	start:   2 * time.Minute,
+	stop:    30 * time.Second,
 	command: 30 * time.Second,
 	lookup:  2 * time.Second,
 	retry:   time.Second,

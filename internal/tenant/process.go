@@ -30,6 +30,7 @@ type process struct {
 	retired   reason // empty while it may take new calls
 	refused   bool   // by its backend, since the last lookup
 	tooBig    bool
+	stuck     []<-chan struct{} // one for each abandoned call, closed when that returns
 }
 
 // prepare returns a process that has yet to start, on loan to the caller.
@@ -113,6 +114,7 @@ func (p *Pool) watch(proc *process) {
 	select {
 	case <-proc.provider.Done():
 	case <-proc.drained:
+		p.stopStuckCalls(proc)
 	case <-p.ctx.Done():
 	}
 	proc.provider.Close()
@@ -122,6 +124,24 @@ func (p *Pool) watch(proc *process) {
 		p.opts.logFor(key).Warn("a provider process died", "pid", proc.provider.PID())
 	} else if p.ctx.Err() == nil {
 		p.opts.logFor(key).Info("ended a provider process", "pid", proc.provider.PID(), "reason", why)
+	}
+}
+
+// stopStuckCalls gives the abandoned calls of a drained process the chance to say what they have made.
+func (p *Pool) stopStuckCalls(proc *process) {
+	if len(proc.stuck) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(p.ctx, p.timing.stop)
+	defer cancel()
+	if proc.provider.Stop(ctx) != nil {
+		return
+	}
+	for _, over := range proc.stuck {
+		select {
+		case <-over:
+		case <-ctx.Done():
+		}
 	}
 }
 

@@ -54,6 +54,12 @@ func (s *VaultServer) Read(t testing.TB, path string) map[string]any {
 	return s.call(t, http.MethodGet, path, nil)
 }
 
+// Delete deletes a path, as root.
+func (s *VaultServer) Delete(t testing.TB, path string) {
+	t.Helper()
+	s.call(t, http.MethodDelete, path, nil)
+}
+
 func (s *VaultServer) call(t testing.TB, method, path string, body io.Reader) map[string]any {
 	t.Helper()
 	// Not the test's context, which has ended by the time its cleanups run.

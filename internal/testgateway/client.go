@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
@@ -99,6 +100,25 @@ func (r Reply) Says(text string) Reply {
 		r.t.Fatalf("%s: want %q in %s", r.request, text, r.Body)
 	}
 	return r
+}
+
+// Hides checks that the body does not hold a text.
+func (r Reply) Hides(text string) Reply {
+	r.t.Helper()
+	if strings.Contains(r.Body, text) {
+		r.t.Fatalf("%s: want no %q in %s", r.request, text, r.Body)
+	}
+	return r
+}
+
+// Await gets a path until it has a scalar at a pointer.
+func (g *Gateway) Await(path, pointer, want string) {
+	g.t.Helper()
+	deadline := time.Now().Add(time.Minute)
+	for g.Do("GET", path, "").At(pointer) != want && time.Now().Before(deadline) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	g.Do("GET", path, "").Has(pointer, want)
 }
 
 // Holds checks the names of all the objects in the backend, in any order.

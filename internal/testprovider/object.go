@@ -100,7 +100,7 @@ func (objectResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *
 	}}}}
 }
 
-// Create and Update read the config, since the plan lacks the write-only value.
+// Create reads the config, since the plan lacks the write-only value.
 func (r objectResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var m objectModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &m)...); resp.Diagnostics.HasError() {
@@ -119,8 +119,8 @@ func (r objectResource) Create(ctx context.Context, req resource.CreateRequest, 
 
 func (r objectResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var m objectModel
-	resp.Diagnostics.Append(req.Config.Get(ctx, &m)...)
-	if resp.Diagnostics.Append(req.State.GetAttribute(ctx, path.Root("id"), &m.ID)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &m)...) // which alone keeps to ignore_changes
+	if resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("secret_wo"), &m.SecretWO)...); resp.Diagnostics.HasError() {
 		return
 	}
 	var o backend.Object

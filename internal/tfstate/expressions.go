@@ -154,7 +154,9 @@ func traverse(b *block, steps []string) (string, bool) {
 		default:
 			text += "[" + key + "]"
 		}
-		f = f.Called(key)
+		if f = f.Called(key); f.JSON {
+			text, f = "jsondecode("+text+")", nil
+		}
 	}
 	if f != nil && f.Kind == catalog.Set {
 		text = "tolist(" + text + ")" // as a document's templates see it

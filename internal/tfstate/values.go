@@ -180,6 +180,8 @@ func (w *writer) expression(v value) string {
 	case f != nil && f.Withheld && v.copied:
 		w.markSensitive(v)
 		return w.variable(v.name, "Made from the namespace's credentials", false)
+	case f != nil && f.JSON && v.node.Kind == doc.Map:
+		return w.encoded(v)
 	}
 	text, ok := w.fixed[v.pointer]
 	if !ok && v.staysAnExpression() {
@@ -195,6 +197,26 @@ func (w *writer) expression(v value) string {
 		return text // Terraform knows already what is sensitive in it
 	}
 	return "sensitive(" + text + ")"
+}
+
+// encoded writes an object as the string that its provider takes. Where the state has the same object
+// in another spelling, it writes that, since Terraform would plan a change to the text.
+func (w *writer) encoded(v value) string {
+	object := v
+	object.field, object.state, object.inSet = nil, nil, true // no path leads into a string
+	text := "jsonencode(" + w.expression(object) + ")"
+	got, ok := w.evaluate(text)
+	if !ok || !got.IsKnown() || v.state.IsNull() {
+		return text
+	}
+	got, _ = got.Unmark()
+	if spelled := got.AsString(); spelled == v.state.Text || !catalog.SameJSON(spelled, v.state.Text) {
+		return text
+	}
+	if v.node.Any(func(n *doc.Node) bool { return n.Secret }) {
+		return "sensitive(" + quote(v.state.Text) + ")"
+	}
+	return quote(v.state.Text)
 }
 
 // staysAnExpression reports whether the value is computed as a whole from other resources, and rules

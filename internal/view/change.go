@@ -2,13 +2,13 @@ package view
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/engine"
-	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/tofu"
 )
 
@@ -49,7 +49,7 @@ func Change(t *catalog.Type, c *engine.Change, reveal bool) *client.Change {
 			shown.ReplacePaths = appendOnce(shown.ReplacePaths, place.Pointer)
 		}
 	}
-	shown.Why = why(t, c, shown)
+	shown.Why = why(c, shown)
 	return shown
 }
 
@@ -60,7 +60,9 @@ func appendOnce[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-func why(t *catalog.Type, c *engine.Change, shown *client.Change) string {
+var inRecord = regexp.MustCompile(`^/(spec|state)`)
+
+func why(c *engine.Change, shown *client.Change) string {
 	switch {
 	case c.Action == tofu.Create && c.Prior == nil:
 		return "there is no record of it"
@@ -78,8 +80,8 @@ func why(t *catalog.Type, c *engine.Change, shown *client.Change) string {
 		return "a replacement was asked for"
 	case c.Action == tofu.Replace:
 		var reasons []string
-		for _, fault := range ReplaceFaults(t, c) {
-			name := strings.TrimPrefix(strings.TrimPrefix(fault.Pointer, "/spec"), "/")
+		for _, fault := range c.ReplaceFaults() {
+			name := strings.TrimPrefix(inRecord.ReplaceAllString(fault.Pointer, ""), "/")
 			reasons = append(reasons, strings.TrimSpace(name+" "+fault.Detail))
 		}
 		return strings.Join(reasons, "; ")
@@ -99,23 +101,4 @@ func why(t *catalog.Type, c *engine.Change, shown *client.Change) string {
 		return "it may differ at " + strings.Join(unknown, ", ") + ", known only after the apply"
 	}
 	return "the provider plans an update"
-}
-
-// ReplaceFaults names each thing that forces a replacement.
-func ReplaceFaults(t *catalog.Type, c *engine.Change) []problem.Fault {
-	var faults []problem.Fault
-	for _, cause := range c.Causes {
-		place := t.Locate(cause.Path)
-		fault := problem.Fault{Pointer: "/spec" + place.Pointer, Detail: cmp.Or(cause.Reason, "cannot be changed in place")}
-		switch {
-		case place.Hidden:
-			fault.Detail = "differs in a value that the gateway sets, which cannot be changed in place"
-		case cause.Path == nil && cause.Reason != "":
-			fault.Pointer = "/region"
-		}
-		if !slices.ContainsFunc(faults, func(f problem.Fault) bool { return f.Pointer == fault.Pointer }) {
-			faults = append(faults, fault)
-		}
-	}
-	return faults
 }

@@ -125,21 +125,25 @@ func (f *faults) err() error {
 	if f.foreign != nil || !f.any() {
 		return f.foreign
 	}
-	list := make([]problem.Fault, len(f.list))
-	for i, found := range f.list {
-		at, detail := found.at, found.detail+found.more
-		if at.about != "" {
-			detail = doc.Clip(at.about, maxAddressLen) + ": " + detail
-		}
-		list[i] = problem.Fault{Pointer: at.pointer(), Detail: detail, Line: at.pos.Line, Column: at.pos.Column}
-	}
-	slices.SortStableFunc(list, func(a, b problem.Fault) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	sorted := slices.SortedStableFunc(slices.Values(f.list), func(a, b fault) int {
+		return cmp.Or(cmp.Compare(a.at.pos.Line, b.at.pos.Line), cmp.Compare(a.at.pos.Column, b.at.pos.Column))
 	})
-	if f.tooLarge {
-		return problem.Of(problem.TooLarge, list...)
+	list := make([]problem.Fault, len(sorted))
+	for i, found := range sorted {
+		list[i] = problem.Fault{Pointer: found.at.pointer(), Detail: found.detail + found.more, Line: found.at.pos.Line, Column: found.at.pos.Column}
 	}
-	return problem.Of(problem.Invalid, list...)
+	code := problem.Invalid
+	if f.tooLarge {
+		code = problem.TooLarge
+	}
+	// The summary names each place by its pointer. A fault may be shown without that, so it names its member.
+	p := problem.Of(code, list...)
+	for i, found := range sorted {
+		if found.at.about != "" {
+			p.Faults[i].Detail = doc.Clip(found.at.about, maxAddressLen) + ": " + p.Faults[i].Detail
+		}
+	}
+	return p
 }
 
 func clip(s string) string { return doc.Clip(s, 80) }

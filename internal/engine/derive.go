@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/rules"
+	"github.com/tofugate/tofugate/tofu"
+)
+
+// derive refines the derived spec until the provider accepts it and plans no change, or nothing
+// more can be done. It drops what the provider objects to, such as one of two attributes that
+// exclude each other, and adds the empty values that differ from the provider's defaults.
+func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defaults) error {
+	const maxRounds = 16
+	t, overrides := s.typ, map[string]bool{}
+	var differences []cty.Path
+	for range maxRounds {
+		resolved, err := t.Resolve(t.Derive(p.object.Value, overrides), defaults, s.env())
+		if err != nil {
+			break // the spec of the round before stands
+		}
+		p.resolved = resolved
+		_, err = s.loan.Process().Validate(ctx, t.Name, resolved.Config)
+		if diagnostics, refused := errors.AsType[tofu.Diagnostics](err); refused {
+			differences = nil
+			if !overrideOne(t, overrides, pathsOf(diagnostics), false) {
+				s.note("the provider does not accept the spec derived from the object; complete it before the next write")
+				break
+			}
+			continue
+		} else if err != nil {
+			return s.explain(ctx, rules.Validate, err)
+		}
+		plan, err := s.plan(ctx, tofu.PlanRequest{Prior: p.object, Config: resolved.Config})
+		if err != nil && !problem.Is(err, problem.Invalid) {
+			return err
+		}
+		differences = nil
+		if err != nil {
+			break
+		}
+		if plan.Action == tofu.None {
+			return p.trim(ctx, s, defaults, overrides)
+		}
+		// A provider may replace for a null in place of an empty value, which Differences passes over.
+		differences = append(tofu.Differences(plan.After, plan.Before), plan.ReplacePaths...)
+		if !overrideOne(t, overrides, differences, true) && !overrideOne(t, overrides, nulled(plan), true) {
+			break
+		}
+	}
+	if pointers := t.Pointers("/state", differences); len(pointers) > 0 {
+		s.note("the object was adopted as it is, but its next write would change " + strings.Join(pointers, ", "))
+	}
+	return nil
+}
+
+// trim takes out of a derived spec each attribute that neither this object nor a replacement needs. A
+// value that the provider works out, such as the sum of an object's tags and the default ones, would go
+// stale in a spec, and every later plan would be an update.
+func (p *planner) trim(ctx context.Context, s *session, defaults catalog.Defaults, overrides map[string]bool) error {
+	t := s.typ
+	for _, f := range t.Dispensable(p.resolved.Spec) {
+		without := maps.Clone(overrides)
+		without[f.Name] = false
+		resolved, err := t.Resolve(t.Derive(p.object.Value, without), defaults, s.env())
+		if err != nil || !resolved.SameKeys(p.resolved) {
+			continue
+		}
+		needless, err := p.needless(ctx, s, f, resolved.Config)
+		if errors.Is(err, tofu.ErrNoAnswer) {
+			return s.explain(ctx, rules.Plan, err)
+		}
+		if needless {
+			p.resolved, overrides = resolved, without
+		}
+	}
+	return nil
+}
+
+// needless asks the provider whether a config that lacks an attribute does as well as one that has it.
+func (p *planner) needless(ctx context.Context, s *session, f *catalog.Field, config cty.Value) (bool, error) {
+	provider, path := s.loan.Process(), cty.GetAttrPath(f.Name)
+	if _, err := provider.Validate(ctx, s.typ.Name, config); err != nil {
+		return false, err
+	}
+	if !f.Computed || !addresses(p.object.Value.GetAttr(f.Name), catalog.ID(p.object.Value)) {
+		fresh, _, err := provider.Plan(ctx, tofu.PlanRequest{Type: s.typ.Name, Config: config})
+		if err != nil || !sameAt(path, fresh.After, p.object.Value) {
+			return false, err
+		}
+	}
+	plan, _, err := provider.Plan(ctx, tofu.PlanRequest{Type: s.typ.Name, Prior: p.object, Config: config})
+	return err == nil && plan.Action == tofu.None, err
+}
+
+// addresses reports a URI that ends with an object's id, as an ARN does. A replacement gets its own.
+func addresses(v cty.Value, id string) bool {
+	if v.Type() != cty.String || v.IsNull() || id == "" {
+		return false
+	}
+	uri, err := url.Parse(v.AsString())
+	return err == nil && uri.IsAbs() && strings.HasSuffix(v.AsString(), id)
+}
+
+// sameAt reports whether a planned state is known to have the object's value at a path.
+func sameAt(path cty.Path, planned, object cty.Value) bool {
+	will, errPlanned := path.Apply(planned)
+	has, errObject := path.Apply(object)
+	return errPlanned == nil && errObject == nil && will.IsWhollyKnown() && len(tofu.Differences(will, has)) == 0
+}
+
+// nulled lists the attributes that a plan sets to null. If they were empty, that may be its only change.
+func nulled(plan *tofu.Plan) (paths []cty.Path) {
+	for name, before := range plan.Before.AsValueMap() {
+		if !before.IsNull() && plan.After.GetAttr(name).IsNull() {
+			paths = append(paths, cty.GetAttrPath(name))
+		}
+	}
+	return paths
+}
+
+func pathsOf(diagnostics tofu.Diagnostics) []cty.Path {
+	paths := make([]cty.Path, len(diagnostics))
+	for i, d := range diagnostics {
+		paths[i] = d.Path
+	}
+	return paths
+}
+
+// overrideOne overrides the top-level attribute of one of the paths, if any is left to try. It takes
+// the last, so that of name and name_prefix, it is name that stays.
+func overrideOne(t *catalog.Type, overrides map[string]bool, paths []cty.Path, keep bool) bool {
+	last := ""
+	for _, path := range paths {
+		if f := t.Top(path); f != nil && f.Settable && !f.Required {
+			if _, tried := overrides[f.Name]; !tried {
+				last = max(last, f.Name)
+			}
+		}
+	}
+	if last != "" {
+		overrides[last] = keep
+	}
+	return last != ""
+}
