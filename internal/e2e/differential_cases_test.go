@@ -4,7 +4,7 @@ package e2e
 type trial struct {
 	typeName string
 	// specs has one for each round, in which SIDE stands for what keeps the two sides' objects apart,
-	// DIR for a directory and KEY for a private key. "" repeats the spec before. A last round deletes.
+	// DIR for a directory, DATABASE for a database and KEY for a private key. "" repeats the spec before. A last round deletes.
 	specs [differentialRounds]string
 	// generated names the attributes that differ from run to run. Only their presence is compared.
 	generated string
@@ -59,6 +59,10 @@ var trials = []trial{
 		`{"name": "SIDE", "policy": [{"role": "pg_read_all_settings", "create": true}, {"role": "pg_read_all_stats", "usage": true}]}`,
 		`{"name": "SIDE", "policy": [{"role": "pg_read_all_stats", "usage": true}, {"role": "pg_read_all_settings", "create": true}]}`,
 		`{"name": "SIDE"}`,
+	}, ""},
+	{"postgresql_grant", [...]string{
+		`{"database": "DATABASE", "role": "pg_stat_scan_tables", "schema": "SIDE_tables", "object_type": "table", "privileges": ["SELECT"]}`, "", "",
+		`{"database": "DATABASE", "role": "pg_stat_scan_tables", "schema": "SIDE_tables", "object_type": "table", "privileges": ["SELECT", "INSERT"]}`, "",
 	}, ""},
 	{"vault_mount", [...]string{
 		`{"path": "SIDE", "type": "kv"}`, `{"path": "SIDE", "type": "kv", "default_lease_ttl_seconds": 60, "allowed_managed_keys": []}`,

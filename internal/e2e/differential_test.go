@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,11 +21,7 @@ import (
 func TestTheGatewayAgreesWithTheCLI(t *testing.T) {
 	t.Parallel()
 	db, vault, api, dir := newAdminDatabase(t), testenv.Vault(t), newJSONStore(t), t.TempDir()
-	providers := map[string]string{
-		"random": "{}", "null": "{}", "time": "{}", "local": "{}", "tls": "{}", "test": "{}",
-		"postgresql": db.providerConfig(), "restapi": api.providerConfig(),
-		"vault": quote(map[string]any{"address": vault.Address, "token": vault.Token, "skip_child_token": true}),
-	}
+	providers := differentialProviders(db, vault, api)
 	g := servePlain(t, differentialConfig(providers))
 	key := quote(g.post("pki/resources/tls_private_key?reveal=true", `{"spec": {"algorithm": "ED25519"}}`).is(201).text("/state/private_key_pem"))
 	cli := newOracle(t, providers)
@@ -37,12 +31,16 @@ func TestTheGatewayAgreesWithTheCLI(t *testing.T) {
 	details, seen := "", map[string]bool{}
 	for round := range differentialRounds + 1 {
 		specs := func(side string) map[string]string {
+			if round == 0 {
+				db.exec(`CREATE SCHEMA ` + side + `_tables CREATE TABLE first ()`)
+			}
 			if round == 2 { // both find these changed behind their backs
 				must(t, os.Remove(filepath.Join(dir, side+".txt")))
+				db.exec(`CREATE TABLE ` + side + `_tables.second ()`)
 				db.exec(`ALTER ROLE ` + side + ` CONNECTION LIMIT 9`)
 				api.documents.Store("/"+side+"/1", `{"id":"1","size":"edited"}`)
 			}
-			return specsOf(round, strings.NewReplacer("SIDE", side, "DIR", dir, "KEY", key))
+			return specsOf(round, strings.NewReplacer("SIDE", side, "DIR", dir, "DATABASE", db.conn.Config().Database, "KEY", key))
 		}
 		want, got := cli.apply(specs(theirs)), applyThroughGateway(g.client, specs(ours))
 		for i, trial := range trials {
@@ -63,6 +61,17 @@ func TestTheGatewayAgreesWithTheCLI(t *testing.T) {
 	if got := slices.Sorted(maps.Keys(seen)); !slices.Equal(got, []string{"create", "delete", "none", "replace", "update"}) {
 		t.Errorf("the trials lead only to %q", got)
 	}
+}
+
+func differentialProviders(db adminDatabase, vault *testenv.VaultServer, api *jsonStore) map[string]string {
+	return map[string]string{
+		"random": "{}", "null": "{}", "time": "{}", "local": "{}", "tls": "{}", "test": "{}",
+		"postgresql": db.providerConfig(), "restapi": api.providerConfig(), "vault": vaultProviderConfig(vault),
+	}
+}
+
+func vaultProviderConfig(vault *testenv.VaultServer) string {
+	return quote(map[string]any{"address": vault.Address, "token": vault.Token, "skip_child_token": true})
 }
 
 func differentialConfig(providers map[string]string) string {
@@ -150,32 +159,6 @@ func applyThroughGateway(c *client, specs map[string]string) map[string]verdict 
 	return verdicts
 }
 
-// oracle is a working directory of the tofu CLI. Its providers are development overrides, which need
-// no `tofu init` and so no registry.
-type oracle struct{ *site }
-
-func newOracle(t *testing.T, providers map[string]string) oracle {
-	o := oracle{&site{t: t, dir: t.TempDir()}}
-	var overrides strings.Builder
-	required, configs := map[string]any{}, map[string]json.RawMessage{}
-	for name, config := range providers {
-		source, binary := "tofugate/test", testenv.TestProvider(t, 1)
-		if name != "test" {
-			source, binary = testenv.Source(name), testenv.Provider(t, name)
-		}
-		dir := t.TempDir()
-		must(t, os.Symlink(binary, filepath.Join(dir, "terraform-provider-"+path.Base(source))))
-		fmt.Fprintf(&overrides, "%q = %q\n", source, dir)
-		required[name], configs[name] = map[string]string{"source": source}, json.RawMessage(config)
-	}
-	o.write("providers.tf.json", quote(map[string]any{"terraform": map[string]any{"required_providers": required}, "provider": configs}))
-	o.env = []string{
-		"HOME=" + o.dir, "CHECKPOINT_DISABLE=1", "TF_LOG_SDK=off", "TF_DISABLE_PLUGIN_TLS=1",
-		"TF_CLI_CONFIG_FILE=" + o.write("cli.tfrc", "provider_installation {\ndev_overrides {\n"+overrides.String()+"}\n}\n"),
-	}
-	return o
-}
-
 func (o oracle) apply(specs map[string]string) map[string]verdict {
 	t := o.t
 	t.Helper()
@@ -186,21 +169,8 @@ func (o oracle) apply(specs map[string]string) map[string]verdict {
 		verdicts[address] = verdict{action: "none"}
 	}
 	o.write("main.tf.json", quote(blocks))
-	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "tofu"), "apply", "-auto-approve", "-json")
-	cmd.Dir, cmd.Env = o.dir, o.env
-	output, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("tofu apply: %v\n%s", err, output)
-	}
-	for line := range bytes.Lines(output) {
-		var event struct {
-			Type   string
-			Change struct {
-				Action   string
-				Resource struct{ Addr string }
-			}
-		}
-		if must(t, json.Unmarshal(line, &event)); event.Type == "planned_change" {
+	for _, event := range o.mustRun("apply", "-auto-approve") {
+		if event.Type == "planned_change" {
 			verdicts[event.Change.Resource.Addr] = verdict{action: event.Change.Action}
 		}
 	}

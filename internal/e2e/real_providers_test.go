@@ -191,3 +191,18 @@ func TestRestAPIObjects(t *testing.T) {
 
 	runSequences(t, g.client, "acme", "restapi_object", spec(small), spec(medium))
 }
+
+// The provider sets ready_for_renewal, and replaces the certificate for it.
+func TestACertificateThatIsDue(t *testing.T) {
+	t.Parallel()
+	g := servePlain(t, `providers: {tls: {source: hashicorp/tls, resources: {"*": {}}}}`)
+	key := g.post("acme/resources/tls_private_key?reveal=true", `{"spec": {"algorithm": "ED25519"}}`).is(201).text("/state/private_key_pem")
+	const path = "acme/resources/tls_self_signed_cert/web"
+	body := `{"spec": {"private_key_pem": ` + quote(key) + `, "validity_period_hours": 1, "early_renewal_hours": 2, "allowed_uses": []}}`
+	created := g.put(path, body).is(201)
+	g.get(path+"?refresh=true").has("/in_sync", false)
+	g.put(path, body).fails(409, "replace_required").lists("/errors", "/pointer", "/state/ready_for_renewal").
+		says("ask for a new object, though the spec is unchanged")
+	g.patch(path, `{"spec": {"allowed_uses": ["server_auth"]}}`).fails(409, "replace_required").says("/spec/allowed_uses").hides("unchanged")
+	g.put(path+"?allow_replace=true", body).is(200).hides(created.text("/id"))
+}

@@ -61,7 +61,7 @@ func runSequences(t *testing.T, c *client, namespace, typeName, createSpec, upda
 func requireSettled(c *client, path string, written *reply) {
 	c.t.Helper()
 	requireSameResource(written, c.get(path).is(200))
-	read := c.get(path+"?refresh=true").is(200).has("/status", "ready").has("/drift", []string{})
+	read := c.get(path+"?refresh=true").is(200).has("/status", "ready").has("/drift", []string{}).has("/in_sync", true)
 	requireSameResource(read, c.put(path, read.body).is(200))
 }
 
