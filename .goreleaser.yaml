@@ -12,7 +12,7 @@ builds:
 
 archives:
   - formats: [tar.gz]
-    files: [README.md, NOTICE, docs/*.md]
+    files: [README.md, LICENSE, NOTICE, docs/*.md]
 
 checksum:
   name_template: checksums.txt

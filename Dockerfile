@@ -18,7 +18,9 @@ FROM gcr.io/distroless/base-debian12:nonroot
 COPY --from=tofu /usr/local/bin/tofu /usr/local/bin/tofu
 COPY --from=build /out/tofugate /usr/local/bin/tofugate
 COPY --from=build --chown=65532:65532 /out/data /var/lib/tofugate
-COPY NOTICE /usr/share/doc/tofugate/NOTICE
+COPY LICENSE NOTICE /usr/share/doc/tofugate/
+LABEL org.opencontainers.image.licenses=MPL-2.0 \
+      org.opencontainers.image.source=https://github.com/tofugate/tofugate
 
 ENV TOFUGATE_PLUGIN_DIRS=/opt/tofugate/providers
 # By number, so that Kubernetes can tell that it is not root.

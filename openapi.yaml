@@ -4,6 +4,7 @@ openapi: 3.0.3
 info:
   title: tofugate
   version: "1"
+  license: {name: MPL-2.0, url: "https://mozilla.org/MPL/2.0/"}
   description: |
     Terraform and OpenTofu providers as a multi-tenant REST API.
 

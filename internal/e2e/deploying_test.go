@@ -125,6 +125,25 @@ func manifestAt(t *testing.T, file, pointer string) string {
 	return n.Text
 }
 
+func TestAllThatIsShippedNamesTheLicence(t *testing.T) {
+	t.Parallel()
+	for file, texts := range map[string][]string{
+		"LICENSE":          {"Mozilla Public License Version 2.0"},
+		"NOTICE":           {"tofugate is under the Mozilla Public License, v. 2.0"},
+		"README.md":        {"[MPL-2.0](LICENSE)"},
+		"openapi.yaml":     {"license: {name: MPL-2.0,"},
+		"Dockerfile":       {"org.opencontainers.image.licenses=MPL-2.0", "COPY LICENSE NOTICE "},
+		".dockerignore":    {"!LICENSE\n", "!NOTICE\n"},
+		".goreleaser.yaml": {" LICENSE, NOTICE"},
+	} {
+		for _, text := range texts {
+			if !strings.Contains(readCheckout(t, file), text) {
+				t.Errorf("%s lacks %q", file, text)
+			}
+		}
+	}
+}
+
 func TestDeploymentExamplesAreValid(t *testing.T) {
 	t.Parallel()
 	span := func(text string) time.Duration {
