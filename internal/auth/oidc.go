@@ -74,33 +74,11 @@ func (i *issuer) verify(ctx context.Context, jwt string) (subject string, groups
 		// Only now is the cause fit for the log: before, it may quote whatever was sent.
 		return "", nil, problem.New(problem.Unauthenticated, "the bearer token is for another issuer, audience or time").Because(err)
 	}
-	var claims map[string]any
-	if err != nil || token.Claims(&claims) != nil {
+	var payload claims
+	if err != nil || token.Claims(&payload) != nil {
 		return "", nil, invalidToken()
 	}
-	return i.identity(claims)
-}
-
-func (i *issuer) identity(claims map[string]any) (subject string, groups []string, err error) {
-	subject, _ = claims[i.cfg.SubjectClaim].(string)
-	if subject == "" {
-		return "", nil, problem.New(problem.Unauthenticated, "the token lacks the claim %q", i.cfg.SubjectClaim)
-	}
-	// Many issuers let a user enter any address. Some write the flag as a string.
-	if v := claims["email_verified"]; i.cfg.SubjectClaim == "email" && (v == false || v == "false") {
-		return "", nil, problem.New(problem.Unauthenticated, "the token's email address is not verified")
-	}
-	switch claim := claims[i.cfg.GroupsClaim].(type) {
-	case string:
-		groups = []string{claim}
-	case []any:
-		for _, item := range claim {
-			if group, ok := item.(string); ok {
-				groups = append(groups, group)
-			}
-		}
-	}
-	return subject, groups, nil
+	return payload.identity(i.cfg.SubjectClaim, i.cfg.GroupsClaim)
 }
 
 // signatureCheck is the key set for one verification. It keeps what the verifier's errors blur:

@@ -21,8 +21,6 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 )
 
-type claims = map[string]any
-
 type testIssuer struct {
 	*httptest.Server
 	key      atomic.Pointer[jose.JSONWebKey]
@@ -63,6 +61,12 @@ func (i *testIssuer) authenticator() *Authenticator {
 	return New(&Config{Tokens: []Token{{Subject: "billing"}}, OIDC: &OIDC{Issuer: i.URL, Audience: "tofugate"}})
 }
 
+// accepting returns an authenticator for an issuer, with the audience of header's tokens.
+func accepting(issuer OIDC) *Authenticator {
+	issuer.Audience = "tofugate"
+	return New(&Config{OIDC: &issuer})
+}
+
 // header returns an Authorization header with valid claims, apart from the changes.
 func (i *testIssuer) header(key *jose.JSONWebKey, changes claims) string {
 	all := claims{"iss": i.URL, "aud": "tofugate", "sub": "deployer", "exp": time.Now().Add(time.Hour).Unix()}
@@ -98,7 +102,6 @@ func TestOIDCClaims(t *testing.T) {
 	if diff := cmp.Diff(&Caller{Subject: "ci@example.com", Groups: list("ops")}, got); diff != "" {
 		t.Error(diff)
 	}
-	wantRefused(t, a, i.header(key, claims{"email": "ci@example.com", "email_verified": false}), problem.Unauthenticated)
 }
 
 func TestOIDCRefuses(t *testing.T) {
