@@ -13,10 +13,10 @@ import (
 // Authenticator turns an Authorization header into a caller. It is safe for concurrent use.
 type Authenticator struct {
 	anonymous *Caller // set if there is no authentication
-	grants    []Grant
+	cfg       *Config
 	byHash    map[[sha256.Size]byte]*Caller
-	static    map[string]bool // the subjects of static tokens
-	issuer    *issuer
+	taken     map[string]bool // the subjects of static tokens and fleets
+	issuers   []*issuer
 }
 
 // New returns an authenticator, without using the network. With a nil config, every request is
@@ -25,15 +25,18 @@ func New(cfg *Config) *Authenticator {
 	if cfg == nil {
 		all := []string{"*"}
 		everything := Grant{Subjects: all, Namespaces: all, Types: all, Allow: Verbs}
-		return &Authenticator{anonymous: newCaller("anonymous", nil, []Grant{everything})}
+		return &Authenticator{anonymous: newCaller("", "anonymous", nil, []Grant{everything})}
 	}
-	a := &Authenticator{grants: cfg.Grants, byHash: map[[sha256.Size]byte]*Caller{}, static: map[string]bool{}}
+	a := &Authenticator{cfg: cfg, byHash: map[[sha256.Size]byte]*Caller{}, taken: map[string]bool{}}
 	for _, t := range cfg.Tokens {
-		a.byHash[t.SHA256] = newCaller(t.Subject, t.Groups, cfg.Grants)
-		a.static[t.Subject] = true
+		a.byHash[t.SHA256] = newCaller("", t.Subject, t.Groups, cfg.Grants)
+		a.taken[t.Subject] = true
 	}
-	if cfg.OIDC != nil {
-		a.issuer = newIssuer(*cfg.OIDC)
+	for _, name := range cfg.Fleets {
+		a.taken[FleetPrefix+name] = true
+	}
+	for _, o := range cfg.OIDC {
+		a.issuers = append(a.issuers, newIssuer(o))
 	}
 	return a
 }
@@ -54,18 +57,38 @@ func (a *Authenticator) Authenticate(ctx context.Context, authorizationHeader st
 	if caller, ok := a.byHash[sha256.Sum256([]byte(token))]; ok {
 		return caller, nil
 	}
-	if isJWT := strings.Count(token, ".") == 2; a.issuer == nil || !isJWT {
+	iss, isJWT := claimedIssuer(token)
+	if len(a.issuers) == 0 || !isJWT {
 		return nil, invalidToken()
 	}
-	subject, groups, err := a.issuer.verify(ctx, token)
-	if err != nil {
-		return nil, err
+	// Only the issuer that the token names is asked, so another's outage costs it nothing.
+	for _, i := range a.issuers {
+		if i.cfg.Is(iss) {
+			subject, groups, err := i.verify(ctx, iss, token)
+			if err != nil {
+				return nil, err
+			}
+			return a.admit(i.cfg.Prefix(), subject, groups)
+		}
 	}
-	// Grants, idempotency keys and the audit trail know a caller by its subject alone.
-	if a.static[subject] {
-		return nil, problem.New(problem.Unauthenticated, "the token's subject is reserved for a static token")
+	return nil, problem.New(problem.Unauthenticated, "the bearer token is from an issuer that the gateway does not accept")
+}
+
+// admit makes a caller of what an issuer has signed, under names that are no one else's. Grants,
+// idempotency keys and the audit trail know a caller by those alone.
+func (a *Authenticator) admit(prefix, subject string, groups []string) (*Caller, error) {
+	foreign := func(name string) bool { return prefix == "" && a.cfg.Reserved(name) }
+	subject = prefix + subject
+	if a.taken[subject] || foreign(subject) {
+		return nil, problem.New(problem.Unauthenticated, "the token's subject is reserved for a static token, a fleet or another issuer")
 	}
-	return newCaller(subject, groups, a.grants), nil
+	var own []string
+	for _, group := range groups {
+		if !foreign(group) {
+			own = append(own, prefix+group)
+		}
+	}
+	return newCaller(prefix, subject, own, a.cfg.Grants), nil
 }
 
 func invalidToken() *problem.Problem {

@@ -13,11 +13,18 @@ type Caller struct {
 	Grants  []Grant // those that apply to it
 }
 
-func newCaller(subject string, groups []string, grants []Grant) *Caller {
+// newCaller finds the grants for a subject and groups that start with a prefix. Only the entries that
+// spell the prefix out count, so that a glob which was written for others never lets a new issuer in.
+func newCaller(prefix, subject string, groups []string, grants []Grant) *Caller {
 	c := &Caller{Subject: subject, Groups: groups}
+	names := func(entries []string, name string) bool {
+		return slices.ContainsFunc(entries, func(entry string) bool {
+			return strings.HasPrefix(entry, prefix) && matches([]string{entry}, name)
+		})
+	}
 	for _, g := range grants {
-		inGroup := func(group string) bool { return matches(g.Groups, group) }
-		if matches(g.Subjects, subject) || slices.ContainsFunc(groups, inGroup) {
+		inGroup := func(group string) bool { return names(g.Groups, group) }
+		if names(g.Subjects, subject) || slices.ContainsFunc(groups, inGroup) {
 			c.Grants = append(c.Grants, g)
 		}
 	}

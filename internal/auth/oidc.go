@@ -3,14 +3,17 @@ package auth
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/sync/singleflight"
-	"golang.org/x/time/rate"
 
 	"github.com/tofugate/tofugate/internal/problem"
 )
@@ -45,24 +48,27 @@ type signingKeys struct {
 func newIssuer(cfg OIDC) *issuer {
 	cfg.SubjectClaim = cmp.Or(cfg.SubjectClaim, "sub")
 	cfg.GroupsClaim = cmp.Or(cfg.GroupsClaim, "groups")
-	transport := pacedTransport{rate.NewLimiter(rate.Every(200*time.Millisecond), 10)}
-	return &issuer{cfg: cfg, client: &http.Client{Transport: transport, Timeout: issuerTimeout}}
+	return &issuer{cfg: cfg, client: &http.Client{Transport: newIssuerTransport(cfg), Timeout: issuerTimeout}}
 }
 
-// pacedTransport keeps forged tokens, each of which asks for the keys again, from flooding the
-// issuer. It delays and never refuses, so a new key works at its first use.
-type pacedTransport struct{ limiter *rate.Limiter }
-
-func (t pacedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if err := t.limiter.Wait(req.Context()); err != nil {
-		return nil, err
+// claimedIssuer reads a JWT's iss, which nothing has proven yet.
+func claimedIssuer(token string) (iss string, isJWT bool) {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return "", false
 	}
-	return http.DefaultTransport.RoundTrip(req)
+	var claimed struct{ Iss string }
+	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
+	if err != nil || json.Unmarshal(payload, &claimed) != nil {
+		return "", false
+	}
+	return claimed.Iss, true
 }
 
-func (i *issuer) verify(ctx context.Context, jwt string) (subject string, groups []string, err error) {
+// verify checks a JWT that names this issuer, spelt as iss.
+func (i *issuer) verify(ctx context.Context, iss, jwt string) (subject string, groups []string, err error) {
 	check := &signatureCheck{issuer: i}
-	verifier := oidc.NewVerifier(i.cfg.Issuer, check, &oidc.Config{ClientID: i.cfg.Audience, SupportedSigningAlgs: algorithms})
+	verifier := oidc.NewVerifier(iss, check, &oidc.Config{ClientID: i.cfg.Audience, SupportedSigningAlgs: algorithms})
 	token, err := verifier.Verify(ctx, jwt)
 	if check.outage != nil {
 		return "", nil, problem.New(problem.Unavailable, "the token cannot be checked, because its issuer does not answer").Because(check.outage)
@@ -72,7 +78,7 @@ func (i *issuer) verify(ctx context.Context, jwt string) (subject string, groups
 	}
 	if err != nil && check.passed {
 		// Only now is the cause fit for the log: before, it may quote whatever was sent.
-		return "", nil, problem.New(problem.Unauthenticated, "the bearer token is for another issuer, audience or time").Because(err)
+		return "", nil, problem.New(problem.Unauthenticated, "the bearer token is for another audience or time").Because(err)
 	}
 	var payload claims
 	if err != nil || token.Claims(&payload) != nil {
@@ -130,15 +136,11 @@ func (i *issuer) discover(ctx context.Context) (*signingKeys, error) {
 		return keys, nil
 	}
 	result := i.discovery.DoChan("", func() (any, error) {
-		provider, err := oidc.NewProvider(oidc.ClientContext(context.WithoutCancel(ctx), i.client), i.cfg.Issuer)
+		url, err := i.keysURL(context.WithoutCancel(ctx))
 		if err != nil {
 			return nil, err
 		}
-		var metadata oidc.ProviderConfig
-		if err := provider.Claims(&metadata); err != nil {
-			return nil, err
-		}
-		i.keys.Store(i.keysAt(ctx, metadata.JWKSURL))
+		i.keys.Store(i.keysAt(ctx, url))
 		return struct{}{}, nil
 	})
 	select {
@@ -147,4 +149,24 @@ func (i *issuer) discover(ctx context.Context) (*signingKeys, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+func (i *issuer) keysURL(ctx context.Context) (string, error) {
+	if i.cfg.JWKSURL != "" {
+		return i.cfg.JWKSURL, nil
+	}
+	// The library would take a trailing slash for another issuer, so the check is made below.
+	ctx = oidc.InsecureIssuerURLContext(oidc.ClientContext(ctx, i.client), i.cfg.Issuer)
+	provider, err := oidc.NewProvider(ctx, i.cfg.Issuer)
+	if err != nil {
+		return "", err
+	}
+	var metadata oidc.ProviderConfig
+	if err := provider.Claims(&metadata); err != nil {
+		return "", err
+	}
+	if !i.cfg.Is(metadata.IssuerURL) {
+		return "", fmt.Errorf("the issuer %s calls itself %q", i.cfg.Issuer, metadata.IssuerURL)
+	}
+	return metadata.JWKSURL, nil
 }

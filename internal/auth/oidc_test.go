@@ -21,6 +21,7 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 )
 
+// testIssuer stands in for an OpenID Connect provider. The tests in internal/e2e have a real one, Kubernetes.
 type testIssuer struct {
 	*httptest.Server
 	key      atomic.Pointer[jose.JSONWebKey]
@@ -40,31 +41,44 @@ func newKey(id string) *jose.JSONWebKey {
 }
 
 func startIssuer(t *testing.T) *testIssuer {
+	i := unstartedIssuer(t)
+	i.Start()
+	return i
+}
+
+func unstartedIssuer(t *testing.T) *testIssuer {
 	i := &testIssuer{}
 	i.key.Store(newKey("one"))
-	i.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		i.requests.Add(1)
-		switch url := "http://" + r.Host; {
-		case i.down.Load():
-			w.WriteHeader(http.StatusBadGateway)
-		case r.URL.Path == "/keys":
-			_, _ = w.Write(must(json.Marshal(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{i.key.Load().Public()}})))
-		default:
-			_, _ = w.Write(must(json.Marshal(claims{"issuer": url, "jwks_uri": url + "/keys"})))
-		}
-	}))
+	i.Server = httptest.NewUnstartedServer(i)
 	t.Cleanup(i.Close)
 	return i
 }
 
+func (i *testIssuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	i.requests.Add(1)
+	switch {
+	case i.down.Load():
+		w.WriteHeader(http.StatusBadGateway)
+	case r.URL.Path == "/keys":
+		_, _ = w.Write(must(json.Marshal(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{i.key.Load().Public()}})))
+	default:
+		describe(w, i.URL, i.URL+"/keys")
+	}
+}
+
+// describe answers with a discovery document.
+func describe(w http.ResponseWriter, issuer, keysURL string) {
+	_, _ = w.Write(must(json.Marshal(claims{"issuer": issuer, "jwks_uri": keysURL})))
+}
+
 func (i *testIssuer) authenticator() *Authenticator {
-	return New(&Config{Tokens: []Token{{Subject: "billing"}}, OIDC: &OIDC{Issuer: i.URL, Audience: "tofugate"}})
+	return New(&Config{Tokens: []Token{{Subject: "billing"}}, OIDC: []OIDC{{Issuer: i.URL, Audience: "tofugate"}}})
 }
 
 // accepting returns an authenticator for an issuer, with the audience of header's tokens.
 func accepting(issuer OIDC) *Authenticator {
 	issuer.Audience = "tofugate"
-	return New(&Config{OIDC: &issuer})
+	return New(&Config{OIDC: []OIDC{issuer}})
 }
 
 // header returns an Authorization header with valid claims, apart from the changes.
@@ -91,13 +105,13 @@ func TestOIDCClaims(t *testing.T) {
 	key := &jose.JSONWebKey{KeyID: "rsa", Algorithm: "RS256", Key: must(rsa.GenerateKey(rand.Reader, 2048))}
 	i.key.Store(key)
 	grant := Grant{Groups: list("sre"), Allow: []Verb{Read}}
-	a := New(&Config{OIDC: &OIDC{Issuer: i.URL, Audience: "tofugate"}, Grants: []Grant{grant}})
+	a := New(&Config{OIDC: []OIDC{{Issuer: i.URL, Audience: "tofugate"}}, Grants: []Grant{grant}})
 	got := wantAccepted(t, a, i.header(key, claims{"aud": list("other", "tofugate"), "groups": []any{"sre", 7}}))
 	if diff := cmp.Diff(&Caller{Subject: "deployer", Groups: list("sre"), Grants: []Grant{grant}}, got); diff != "" {
 		t.Error(diff)
 	}
 
-	a = New(&Config{OIDC: &OIDC{Issuer: i.URL, Audience: "tofugate", SubjectClaim: "email", GroupsClaim: "role"}})
+	a = New(&Config{OIDC: []OIDC{{Issuer: i.URL, Audience: "tofugate", SubjectClaim: "email", GroupsClaim: "role"}}})
 	got = wantAccepted(t, a, i.header(key, claims{"email": "ci@example.com", "role": "ops", "groups": list("sre")}))
 	if diff := cmp.Diff(&Caller{Subject: "ci@example.com", Groups: list("ops")}, got); diff != "" {
 		t.Error(diff)
@@ -143,9 +157,9 @@ func eventuallyAccepted(t *testing.T, a *Authenticator, header string) {
 }
 
 func ageKeys(a *Authenticator) {
-	keys := *a.issuer.keys.Load()
+	keys := *a.issuers[0].keys.Load()
 	keys.since = keys.since.Add(-2 * keysMaxAge)
-	a.issuer.keys.Store(&keys)
+	a.issuers[0].keys.Store(&keys)
 }
 
 func TestOIDCKeyRotation(t *testing.T) {
@@ -183,4 +197,38 @@ func TestOIDCIssuerDown(t *testing.T) {
 	ageKeys(a)
 	wantAccepted(t, a, header)
 	wantRefused(t, a, i.header(newKey("unknown"), nil), problem.Unavailable)
+}
+
+func TestOIDCTrailingSlash(t *testing.T) {
+	t.Parallel()
+	for _, own := range list("", "/", "/other") {
+		i := unstartedIssuer(t)
+		i.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/.well-known/openid-configuration" {
+				describe(w, i.URL+own, i.URL+"/keys")
+			} else {
+				i.ServeHTTP(w, r)
+			}
+		})
+		i.Start()
+		for _, configured := range list("", "/") {
+			a := accepting(OIDC{Issuer: i.URL + configured})
+			if own == "/other" {
+				wantRefused(t, a, i.header(i.key.Load(), nil), problem.Unavailable)
+			} else {
+				wantAccepted(t, a, i.header(i.key.Load(), claims{"iss": i.URL + own}))
+			}
+		}
+	}
+}
+
+func TestOIDCKeysAtAURLOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	i := startIssuer(t)
+	a := accepting(OIDC{Issuer: "http://127.0.0.1:1", JWKSURL: i.URL + "/keys"})
+	wantAccepted(t, a, i.header(i.key.Load(), claims{"iss": "http://127.0.0.1:1"}))
+	wantRefused(t, a, i.header(i.key.Load(), nil), problem.Unauthenticated)
+	if google := (OIDC{Issuer: "https://accounts.google.com"}); !google.Is("accounts.google.com") {
+		t.Error("Google's tokens need their scheme")
+	}
 }

@@ -3,8 +3,10 @@ package config
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"net/url"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/doc"
@@ -25,28 +27,41 @@ func (c *Config) readAuth(v value) {
 		return
 	}
 	c.Auth = &auth.Config{}
-	var grants func()
+	// Each is read with those before it known: tokens keep off the issuers' names, and grants name someone.
+	var tokens, grants *value
 	v.object(keys{
-		"tokens": into(&c.Auth.Tokens, list(tokenReader())),
-		"oidc":   into(&c.Auth.OIDC, readOIDC),
-		"grants": func(v value) { // read last, to see whom they name
-			grants = func() { into(&c.Auth.Grants, list(grantReader(c.Auth)))(v) }
-		},
+		"oidc":   into(&c.Auth.OIDC, readIssuers),
+		"tokens": func(v value) { tokens = &v },
+		"grants": func(v value) { grants = &v },
 	})
-	if grants != nil {
-		grants()
+	if tokens != nil {
+		into(&c.Auth.Tokens, list(tokenReader(c.Auth)))(*tokens)
 	}
-	if v.node.Kind == doc.Map && len(c.Auth.Tokens) == 0 && c.Auth.OIDC == nil {
+	if grants != nil {
+		into(&c.Auth.Grants, list(grantReader(c.Auth)))(*grants)
+	}
+	if v.node.Kind == doc.Map && len(c.Auth.Tokens) == 0 && len(c.Auth.OIDC) == 0 {
 		v.failf("needs tokens or oidc, or nobody can call")
 	}
 }
 
-func tokenReader() reader[auth.Token] {
+// reserveFleets tells auth of the callers that need no token.
+func (c *Config) reserveFleets() {
+	if c.Auth == nil {
+		return
+	}
+	for _, f := range c.Fleets {
+		c.Auth.Fleets = append(c.Auth.Fleets, f.Name)
+	}
+}
+
+func tokenReader(c *auth.Config) reader[auth.Token] {
+	ownName := checked("not start with an issuer's name and a colon", func(s string) bool { return !c.Reserved(s) })
 	lines := map[[sha256.Size]byte]int{}
 	return func(v value) (t auth.Token, ok bool) {
 		v.object(keys{
-			"subject": into(&t.Subject, text),
-			"groups":  into(&t.Groups, list(text)),
+			"subject": into(&t.Subject, ownName),
+			"groups":  into(&t.Groups, list(ownName)),
 			"sha256": func(v value) {
 				sum, ok := digest(v)
 				if !ok {
@@ -63,15 +78,57 @@ func tokenReader() reader[auth.Token] {
 	}
 }
 
-func readOIDC(v value) (*auth.OIDC, bool) {
-	o := &auth.OIDC{}
+// readIssuers reads one issuer, or a list of them.
+func readIssuers(v value) ([]auth.OIDC, bool) {
+	if v.node.Kind != doc.List {
+		return []auth.OIDC{readIssuer(v)}, true
+	}
+	var earlier []auth.OIDC
+	var hasUnnamed bool
+	return some(func(v value) (auth.OIDC, bool) {
+		o := readIssuer(v)
+		for i, other := range earlier {
+			if o.Issuer != "" && other.Is(o.Issuer) {
+				v.failf("has the issuer of oidc[%d] too", i)
+			}
+			if o.Name != "" && o.Name == other.Name {
+				v.failf("has the name of oidc[%d] too", i)
+			}
+		}
+		if v.node.Kind == doc.Map && !v.has("name") {
+			v.must(!hasUnnamed, "have a name, to keep its callers apart from those of the issuer that has none")
+			hasUnnamed = true
+		}
+		earlier = append(earlier, o)
+		return o, true
+	})(v)
+}
+
+func readIssuer(v value) (o auth.OIDC) {
 	v.object(keys{
+		"name":          into(&o.Name, name),
 		"issuer":        into(&o.Issuer, httpURL),
 		"audience":      into(&o.Audience, text),
 		"subject_claim": into(&o.SubjectClaim, text),
 		"groups_claim":  into(&o.GroupsClaim, text),
+		"jwks_url":      into(&o.JWKSURL, httpURL),
+		"ca_file":       into(&o.CAFile, filePath),
+		"token_file":    into(&o.TokenFile, filePath),
 	}, "issuer", "audience")
-	return o, true
+	if o.Prefix() == auth.FleetPrefix {
+		v.failf("cannot have the name %s, with which the subjects of fleets start", o.Name)
+	}
+	unread := v.has("jwks_url") && o.JWKSURL == ""
+	if o.TokenFile != "" && !unread && inTheClear(o.FirstURL()) {
+		v.failf("would send its token in the clear; use an HTTPS URL")
+	}
+	return o
+}
+
+// inTheClear reports whether a request to a URL would leave this machine without TLS.
+func inTheClear(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Scheme == "http" && !isLoopback(u.Hostname())
 }
 
 func grantReader(c *auth.Config) reader[auth.Grant] {
@@ -86,13 +143,19 @@ func grantReader(c *auth.Config) reader[auth.Grant] {
 		}, "namespaces", "types", "allow")
 
 		holder := func(t auth.Token) bool { return matchAny(g.Subjects, t.Subject) || matchAny(g.Groups, t.Groups...) }
+		mayName := func(o auth.OIDC) bool {
+			return slices.ContainsFunc(slices.Concat(g.Subjects, g.Groups), func(entry string) bool { return strings.HasPrefix(entry, o.Prefix()) })
+		}
 		switch {
 		case v.count("subjects", "groups") > 0 && (len(v.faults) > faults || len(v.unset) > 0):
 			// A name may be missing here only because it could not be read.
 		case len(g.Subjects)+len(g.Groups) == 0:
 			v.failf("names nobody: it needs subjects or groups")
-		case c.OIDC == nil && !slices.ContainsFunc(c.Tokens, holder):
+		case slices.ContainsFunc(c.Tokens, holder) || slices.ContainsFunc(c.OIDC, mayName):
+		case len(c.OIDC) == 0:
 			v.failf("names nobody: no token has one of its subjects or groups, and there is no oidc")
+		default:
+			v.failf("names nobody: no token has one of its subjects or groups, and none starts with an issuer's name, as in %s*", c.OIDC[0].Prefix())
 		}
 		return g, true
 	}

@@ -109,10 +109,14 @@ func (c *Config) CheckListen() error {
 		return fmt.Errorf("cannot listen on %q: write host:port, such as 127.0.0.1:8080", c.Listen)
 	}
 	host, _, _ := net.SplitHostPort(c.Listen)
-	addr, _ := netip.ParseAddr(host)
-	if c.Auth != nil || c.AuthNone || addr.IsLoopback() || strings.EqualFold(host, "localhost") {
+	if c.Auth != nil || c.AuthNone || isLoopback(host) {
 		return nil
 	}
 	return fmt.Errorf("listening on %s would let anyone who reaches it use the providers: "+
 		"add `auth` to the config, or `auth: none` if something in front checks callers", c.Listen)
+}
+
+func isLoopback(host string) bool {
+	addr, _ := netip.ParseAddr(host)
+	return addr.IsLoopback() || strings.EqualFold(host, "localhost")
 }

@@ -83,7 +83,7 @@ func TestEveryKey(t *testing.T) {
 		Install: Install{Dirs: []string{in("plugins")}, Offline: true},
 		Auth: &auth.Config{
 			Tokens: []auth.Token{{Subject: "billing", SHA256: sha256.Sum256([]byte("abc")), Groups: []string{"apps"}}},
-			OIDC:   &auth.OIDC{Issuer: "https://id.example.com", Audience: "gate", SubjectClaim: "email", GroupsClaim: "roles"},
+			OIDC:   []auth.OIDC{{Issuer: "https://id.example.com", Audience: "gate", SubjectClaim: "email", GroupsClaim: "roles"}},
 			Grants: []auth.Grant{{
 				Subjects: []string{"billing"}, Groups: []string{"sre"}, Namespaces: []string{"acme-*"},
 				Types: []string{"*"}, Allow: []auth.Verb{auth.Write, auth.Import},

@@ -26,6 +26,7 @@ func readConfig(v value, c *Config) {
 		"blueprints": into(&c.Blueprints, named(readBlueprint)),
 		"fleets":     into(&c.Fleets, named(readFleet)),
 	}, "version")
+	c.reserveFleets()
 }
 
 var (

@@ -37,7 +37,7 @@ type Converged struct {
 // caller is fleet:NAME, who may do everything in the fleet's namespaces, and its request id is the commit.
 func (g *Gateway) Converge(ctx context.Context, c Convergence) (result Converged, err error) {
 	grant := auth.Grant{Namespaces: c.Fleet.Namespaces, Types: []string{"*"}, Allow: auth.Verbs}
-	caller := &auth.Caller{Subject: "fleet:" + c.Fleet.Name, Grants: []auth.Grant{grant}}
+	caller := &auth.Caller{Subject: auth.FleetPrefix + c.Fleet.Name, Grants: []auth.Grant{grant}}
 	call := Call{Snapshot: c.Snapshot, Caller: caller, RequestID: c.Revision, Namespace: c.Namespace}
 	var planned *stack.Plan
 	r := g.stackRequest(StackWrite{Call: call, Options: Options{DryRun: !c.Fleet.Enforce}, Name: c.Fleet.Name}, stackTarget{

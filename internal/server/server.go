@@ -66,6 +66,9 @@ func WithParts(ctx context.Context, cfg *config.Config, log *slog.Logger, use fu
 
 // Serve runs a gateway on its parts until the context ends. It calls listening once requests can be sent.
 func (p Parts) Serve(ctx context.Context, cfg *config.Config, metrics http.Handler, log *slog.Logger, listening func(url, replica string)) error {
+	if err := cfg.Auth.CheckFiles(); err != nil {
+		return err
+	}
 	server, listener, err := listen(cfg, log)
 	if err != nil {
 		return err
