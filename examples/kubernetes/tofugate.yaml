@@ -15,7 +15,21 @@ vault:
 
 auth:
   tokens: [{subject: acme, sha256: "${env.ACME_TOKEN_SHA256}"}]
-  grants: [{subjects: [acme], namespaces: [acme, "acme-*"], types: ["*"], allow: [write]}]
+  oidc:
+    - name: cluster
+      issuer: ${env.CLUSTER_ISSUER}
+      audience: tofugate
+      groups_claim: kubernetes.io.namespace
+      # The API server has the keys, whatever the issuer's own URL is.
+      jwks_url: https://kubernetes.default.svc/openid/v1/jwks
+      ca_file: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
+      token_file: /var/run/secrets/kubernetes.io/serviceaccount/token
+  grants:
+    - subjects: [acme, "cluster:system:serviceaccount:acme:deployer"]
+      namespaces: [acme, "acme-*"]
+      types: ["*"]
+      allow: [write]
+    - {groups: ["cluster:acme"], namespaces: [acme, "acme-*"], types: ["*"], allow: [read]}
 
 providers:
   postgresql:

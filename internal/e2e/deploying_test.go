@@ -159,7 +159,8 @@ func TestDeploymentExamplesAreValid(t *testing.T) {
 		"kubernetes": pod("/terminationGracePeriodSeconds") - pod("/containers/0/lifecycle/preStop/sleep/seconds"),
 	} {
 		sideBySide(t, name, func(t *testing.T) {
-			s := teamsSite(t, name, "DATABASE_URL=postgres://127.0.0.1/tofugate", "VAULT_ADDR=http://127.0.0.1", "PGHOST=127.0.0.1", "PGPORT=1", "SECRETS=.")
+			s := teamsSite(t, name, "DATABASE_URL=postgres://127.0.0.1/tofugate", "VAULT_ADDR=http://127.0.0.1",
+				"CLUSTER_ISSUER=https://127.0.0.1", "PGHOST=127.0.0.1", "PGPORT=1", "SECRETS=.")
 			if output := requireSuccess(s, "check", "--config", "tofugate.yaml"); !strings.HasPrefix(output, "tofugate.yaml is valid") {
 				t.Errorf("check printed %s", output)
 			}

@@ -1,6 +1,6 @@
 // Package testenv gives tests real parts: provider binaries, the tofu CLI,
-// PostgreSQL, Vault, moto and the project's own programs. It knows nothing of
-// the gateway.
+// PostgreSQL, Vault, moto, Kubernetes and the project's own programs. It knows
+// nothing of the gateway.
 //
 // `make tools` installs the versions in pins.txt into a cache: $TOFUGATE_TOOLS
 // if set, /var/cache/tofugate for root, and ~/.cache/tofugate for anyone else.
