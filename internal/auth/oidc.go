@@ -78,7 +78,7 @@ func (i *issuer) verify(ctx context.Context, iss, jwt string) (subject string, g
 	}
 	if err != nil && check.passed {
 		// Only now is the cause fit for the log: before, it may quote whatever was sent.
-		return "", nil, problem.New(problem.Unauthenticated, "the bearer token is for another audience or time").Because(err)
+		return "", nil, problem.New(problem.Unauthenticated, "the bearer token is not for the audience %q, or is not valid yet", i.cfg.Audience).Because(err)
 	}
 	var payload claims
 	if err != nil || token.Claims(&payload) != nil {

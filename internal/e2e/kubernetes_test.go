@@ -141,8 +141,8 @@ func TestPodsCallWithTheirServiceAccountTokens(t *testing.T) {
 	stranger.get("/v1/whoami").is(200).has("/subject", "cluster:system:serviceaccount:globex:deployer")
 	stranger.get(role).fails(403, "forbidden")
 	stranger.delete(role).fails(403, "forbidden")
-	variant("acme", "audience: tofugate", "audience: vault").get(role).fails(401, "unauthenticated").says("audience")
-	g.as(ownToken).get(role).fails(401, "unauthenticated").says("audience") // as every pod has it, for the API server
+	variant("acme", "audience: tofugate", "audience: vault").get(role).fails(401, "unauthenticated").says("not for the audience")
+	g.as(ownToken).get(role).fails(401, "unauthenticated").says("not for the audience") // as every pod has it, for the API server
 
 	if g.stop(); strings.Contains(g.logs(), token) || strings.Contains(g.logs(), ownToken) {
 		t.Error("the log holds a token")
