@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the tests of the generated SDKs and of the API browser need. Lock
+# Installs what the tests of the generated SDKs, the API browser and PgBouncer need. Lock
 # files pin the versions. A part that cannot be had is left out, and its tests say so.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -33,6 +33,7 @@ if command -v npm >/dev/null; then
 	done
 fi
 
-if ! command -v chromium chromium-browser google-chrome >/dev/null && ((EUID == 0)) && command -v apt-get >/dev/null; then
-	from_debian chromium || say "could not install chromium"
+if ((EUID == 0)) && command -v apt-get >/dev/null; then
+	command -v chromium chromium-browser google-chrome >/dev/null || from_debian chromium || say "could not install chromium"
+	command -v pgbouncer /usr/sbin/pgbouncer >/dev/null || from_debian pgbouncer || say "could not install pgbouncer"
 fi

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 )
 
 // Transition is one durable move of an operation: all of it is made, or none. Its JSON form is a
@@ -54,7 +55,7 @@ func (s *Store) Commit(ctx context.Context, t Transition) error {
 		if made, lookErr := s.made(ctx, t, err); lookErr != nil {
 			return lookErr
 		} else if made {
-			return nil
+			return s.confirm(ctx, t.Operation)
 		}
 	}
 	if taken, ok := errors.AsType[*ClaimError](err); ok {
@@ -100,7 +101,10 @@ func (s *Store) commit(ctx context.Context, t Transition, statements []statement
 	return s.db.write(ctx, "commit", statements...)
 }
 
-var errOpened = errors.New("store: the operation exists")
+var (
+	errOpened     = errors.New("store: the operation exists")
+	errJustOpened = fmt.Errorf("%w: the operation's first commit has only now arrived", ErrUnavailable)
+)
 
 // made reports whether a transition was refused only because an earlier attempt at it went through.
 func (s *Store) made(ctx context.Context, t Transition, refusal error) (bool, error) {
@@ -110,7 +114,10 @@ func (s *Store) made(ctx context.Context, t Transition, refusal error) (bool, er
 	case errors.Is(refusal, ErrFenced) && t.Operation.Status != Running:
 		stored, err := s.Operation(ctx, t.Operation.ID)
 		if errors.Is(err, ErrNotFound) {
-			return false, nil
+			return false, s.awaitOpening(ctx, t.Operation)
+		}
+		if err == nil && stored.Status == Running && stored.Replica == t.Operation.Replica {
+			return false, errJustOpened
 		}
 		// Only its owner ends an operation, and only once.
 		return err == nil && stored.Replica == t.Operation.Replica && micros(stored.FinishedAt) == micros(t.Operation.FinishedAt), err
@@ -118,6 +125,26 @@ func (s *Store) made(ctx context.Context, t Transition, refusal error) (bool, er
 		return s.reached(ctx, t.Changes) // the operation is still ours
 	}
 	return false, nil
+}
+
+// awaitOpening makes sure that an operation which cannot be found is not on its way, in a commit that
+// waits for a standby. No read shows such a row, but an insert waits for it. The insert is rolled back.
+func (s *Store) awaitOpening(ctx context.Context, o *Operation) error {
+	rollBack := statement{query: `DELETE FROM operations WHERE FALSE`, refusal: ErrNotFound}
+	err := s.db.write(ctx, "await", append(s.operationStatements(Transition{Operation: o, Opens: true}), rollBack)...)
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return nil
+	case errors.Is(err, errOpened):
+		return errJustOpened
+	}
+	return err
+}
+
+// confirm returns once a commit that was found made is as safe as one that was answered. A primary
+// that restarts shows commits that its standby lacks, and a later write waits for the standby to have them.
+func (s *Store) confirm(ctx context.Context, o *Operation) error {
+	return s.db.write(ctx, "confirm", statement{query: `UPDATE operations SET total = total WHERE id = $1`, args: []any{o.ID}})
 }
 
 // reached reports whether every record is just as the changes would leave it. The version alone

@@ -18,6 +18,8 @@ type database struct {
 	now    string // the database's clock, in microseconds
 	file   string // SQLite's; empty for PostgreSQL
 
+	connector *connector // PostgreSQL's; nil for SQLite
+
 	prepared sync.Map // by query
 }
 

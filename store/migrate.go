@@ -14,16 +14,18 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
+const versionTable = "migrations"
+
 var errUnused = errors.New("no gateway has used this store yet")
 
 // migrate brings the tables up to date, and refuses those of a newer release. With mustExist it only
 // looks: the gateways that are running on the store could not start again on a newer format.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string, mustExist bool) error {
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir, table string, mustExist bool) error {
 	files, err := fs.Sub(migrations, "migrations/"+dir)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName("migrations"))
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(table))
 	if err != nil {
 		return err
 	}
@@ -34,7 +36,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string,
 	}
 	// Not goose's own query, which would make its table.
 	var current int64
-	if err := db.QueryRowContext(ctx, `SELECT max(version_id) FROM migrations`).Scan(&current); err != nil {
+	if err := db.QueryRowContext(ctx, `SELECT max(version_id) FROM `+table).Scan(&current); err != nil {
 		return fmt.Errorf("%w, or its format cannot be read: %w", errUnused, err)
 	}
 	sources := provider.ListSources()

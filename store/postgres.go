@@ -6,18 +6,25 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
+
+	"github.com/tofugate/tofugate/internal/retry"
 )
 
 const (
 	defaultConnections = 16
-	migrationLock      = 0x746f6675676174 // an advisory lock; any number that others do not use
+	startLeases        = 3       // for how many leases a start waits for a primary
+	cannotConnectNow   = "57P03" // the server is starting or stopping
 )
+
+var errNoPrimary = errors.New("no host in store.url is a primary that takes writes")
 
 func openPostgres(ctx context.Context, opts Options) (*database, error) {
 	if opts.Key == nil {
@@ -37,46 +44,85 @@ func openPostgres(ctx context.Context, opts Options) (*database, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "tofugate")
 
-	connect := func(connections int) *sql.DB {
-		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			// A replica that freezes inside a transaction must not keep its rows from the others.
-			_, err := conn.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', $1, false)`,
-				strconv.FormatInt(opts.Lease.Milliseconds(), 10))
-			return err
-		}))
+	c := newConnector(candidates(config, opts), opts.Lease)
+	newWriter := func(connections int) postgresWriter {
+		pool := sql.OpenDB(c)
 		pool.SetMaxOpenConns(connections)
 		pool.SetMaxIdleConns(connections)
-		return pool
+		return postgresWriter{pool: pool, idleLimit: `SELECT ` + idleLimit(opts.Lease, true)}
 	}
-	pool := connect(connections)
+	writer := newWriter(connections)
 	db := &database{
-		pool: pool, writer: postgresWriter{pool}, lease: postgresWriter{connect(1)},
+		pool: writer.pool, writer: writer, lease: newWriter(1), connector: c,
 		now: `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`,
 	}
-	if err := migratePostgres(ctx, pool, opts.MustExist); err != nil {
+	if err := awaitPrimary(ctx, db.pool, startLeases*opts.Lease); err != nil {
+		return nil, errors.Join(fmt.Errorf("connecting to PostgreSQL: %w", err), db.close())
+	}
+	if err := migratePostgres(ctx, db.pool, opts); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
 	return db, nil
 }
 
-// migratePostgres makes replicas that start together take turns. The lock is taken here because
-// goose would make its own table before it took one.
-func migratePostgres(ctx context.Context, pool *sql.DB, mustExist bool) error {
-	conn, err := pool.Conn(ctx)
-	if err != nil {
-		return fmt.Errorf("connecting to PostgreSQL: %w", err)
+// candidates returns the ways to connect, in the order to try them at first.
+func candidates(config *pgx.ConnConfig, opts Options) []*pgx.ConnConfig {
+	if config.ValidateConnect != nil {
+		return eachHost(config)
 	}
-	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, int64(migrationLock)); err != nil {
-		return fmt.Errorf("waiting for another replica's migration: %w", err)
+	if strings.Contains(opts.URL, "target_session_attrs") || os.Getenv("PGTARGETSESSIONATTRS") != "" {
+		return []*pgx.ConnConfig{config} // any host will do, so the URL's order decides
 	}
-	err = migrate(ctx, pool, goose.DialectPostgres, "postgres", mustExist)
-	_, unlock := conn.ExecContext(ctx, `SELECT pg_advisory_unlock($1)`, int64(migrationLock))
-	return errors.Join(err, unlock)
+	writable := config.Copy()
+	writable.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	if opts.MustExist {
+		return append(eachHost(writable), config) // a command that only reads works on a standby too
+	}
+	return eachHost(writable)
+}
+
+// eachHost splits a config by host. The tries at one host, with TLS and then without, stay together.
+func eachHost(config *pgx.ConnConfig) []*pgx.ConnConfig {
+	first := config.Copy()
+	first.Fallbacks = nil
+	hosts := []*pgx.ConnConfig{first}
+	for _, try := range config.Fallbacks {
+		last := hosts[len(hosts)-1]
+		if try.Host == last.Host && try.Port == last.Port {
+			last.Fallbacks = append(last.Fallbacks, try)
+			continue
+		}
+		next := config.Copy()
+		next.Host, next.Port = try.Host, try.Port
+		next.TLSConfig, next.Fallbacks = try.TLSConfig, nil
+		hosts = append(hosts, next)
+	}
+	return hosts
+}
+
+// awaitPrimary connects. It waits only if a failover may be under way: a host answers, and takes no writes.
+func awaitPrimary(ctx context.Context, pool *sql.DB, patience time.Duration) error {
+	trying, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return retry.While(trying, errNoPrimary, 500*time.Millisecond, func() error {
+		err := pool.PingContext(ctx)
+		if errors.Is(err, pgconn.ErrReadOnlyConnection) || hasCode(err, cannotConnectNow) {
+			return fmt.Errorf("%w: promote a standby, or add the primary to the URL: %w", errNoPrimary, err)
+		}
+		return err
+	})
+}
+
+func hasCode(err error, code string) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.Code == code
 }
 
 // postgresWriter sends a transaction in two round trips: all its statements, and then its end.
-type postgresWriter struct{ pool *sql.DB }
+type postgresWriter struct {
+	pool      *sql.DB
+	idleLimit string // starts each transaction through a pooler; a direct connection has it already
+}
 
 func (w postgresWriter) write(ctx context.Context, statements []statement) error {
 	conn, err := w.pool.Conn(ctx)
@@ -86,9 +132,15 @@ func (w postgresWriter) write(ctx context.Context, statements []statement) error
 	defer conn.Close()
 	return conn.Raw(func(driver any) error {
 		conn := driver.(*stdlib.Conn).Conn()
+		session := sessionOf(conn)
+		if session.pooled {
+			statements = append([]statement{{query: w.idleLimit}}, statements...)
+		}
 		err := sendStatements(ctx, conn, statements)
 		if err == nil {
+			session.committing.Store(true)
 			_, err = conn.Exec(ctx, "COMMIT")
+			session.committing.Store(conn.IsClosed()) // pgx cleans up after a closed one in the background
 		}
 		if conn.PgConn().TxStatus() != 'I' {
 			if _, rollback := conn.Exec(ctx, "ROLLBACK"); rollback != nil {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -60,6 +61,9 @@ func (r *Replica) keep(ctx context.Context, log *slog.Logger) {
 		case <-time.After(pause):
 		}
 		err := r.renew(ctx)
+		if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+			r.store.db.connector.retire() // no other call may have a deadline by which to notice
+		}
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Warn("cannot renew the lease; no write starts once it lapses", "error", err)
 		} else if err == nil && failing {
@@ -79,12 +83,14 @@ func (r *Replica) renew(ctx context.Context) error {
 			ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`,
 		args: []any{r.ID, lease.Microseconds()},
 	})
-	if err != nil {
-		return err
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if now := time.Now(); !now.Before(r.until) {
+	now := time.Now()
+	if err != nil {
+		r.since = now // the others may be failing too, and a new primary may have another clock
+		return err
+	}
+	if !now.Before(r.until) {
 		r.term, r.since = r.term+1, now
 	}
 	r.until = asked.Add(lease)
@@ -99,8 +105,8 @@ func (r *Replica) Term() (term int64, held bool) {
 	return r.term, r.sole != nil || time.Now().Before(r.until)
 }
 
-// established reports whether the lease has been held for its whole length. After an outage every
-// lease has lapsed, and the others need that long to renew theirs.
+// established reports whether the lease has been held for its whole length, with no failed renewal.
+// After an outage every lease has lapsed, and the others need that long to renew theirs.
 func (r *Replica) established() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

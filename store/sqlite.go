@@ -52,7 +52,7 @@ func migrateSQLite(ctx context.Context, pool *sql.DB, file string, mustExist boo
 		return err
 	}
 	defer turn.Close()
-	return migrate(ctx, pool, goose.DialectSQLite3, "sqlite", mustExist)
+	return migrate(ctx, pool, goose.DialectSQLite3, "sqlite", versionTable, mustExist)
 }
 
 // Backup writes a consistent copy of a SQLite store to a new file, while a gateway may be running.

@@ -66,11 +66,13 @@ func StartPostgres(t testing.TB) *PostgresServer {
 	s, err := newPostgres(Tool(t, "initdb"))
 	check(t, err)
 	s.t = t
-	t.Cleanup(func() {
-		s.Stop()
-		check(t, os.RemoveAll(s.dir))
-	})
+	t.Cleanup(s.remove)
 	return s
+}
+
+func (s *PostgresServer) remove() {
+	s.Stop()
+	check(s.t, os.RemoveAll(s.dir))
 }
 
 // Stop shuts the server down at once, as a crash would. It can be called again.
@@ -84,18 +86,8 @@ func (s *PostgresServer) Start() {
 
 func newPostgres(initdb string) (*PostgresServer, error) {
 	s := &PostgresServer{Host: loopback, User: "postgres", Password: rand.Text(), bin: filepath.Dir(initdb)}
-	var err error
-	if s.Port, err = freePort(); err != nil {
+	if err := s.place(); err != nil {
 		return nil, err
-	}
-	s.URL = s.databaseURL("postgres")
-	if s.dir, err = scratchDir("postgres"); err != nil {
-		return nil, err
-	}
-	if os.Geteuid() == 0 {
-		if s.runAs, err = handToNobody(s.dir); err != nil {
-			return nil, fmt.Errorf("PostgreSQL cannot run as root: %w", err)
-		}
 	}
 	// Readable to all, in a directory that only the server's user can enter.
 	passwordFile := filepath.Join(s.dir, "password")
@@ -108,6 +100,24 @@ func newPostgres(initdb string) (*PostgresServer, error) {
 		return nil, fmt.Errorf("%s: %w\n%s", initdb, err, out)
 	}
 	return s, s.start()
+}
+
+// place gives a new server a port and a directory.
+func (s *PostgresServer) place() error {
+	var err error
+	if s.Port, err = freePort(); err != nil {
+		return err
+	}
+	s.URL = s.databaseURL("postgres")
+	if s.dir, err = scratchDir("postgres"); err != nil {
+		return err
+	}
+	if os.Geteuid() == 0 {
+		if s.runAs, err = handToNobody(s.dir); err != nil {
+			return fmt.Errorf("PostgreSQL cannot run as root: %w", err)
+		}
+	}
+	return nil
 }
 
 func handToNobody(dir string) (*syscall.Credential, error) {
