@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.opentelemetry.io/otel/trace"
 )
@@ -19,6 +21,11 @@ type database struct {
 	file   string // SQLite's; empty for PostgreSQL
 
 	connector *connector // PostgreSQL's; nil for SQLite
+
+	// keyCheck refuses a process whose data key has been rotated away. No rotation starts while a
+	// replica holds its lease, so it is spared the check for that long.
+	keyCheck *statement
+	replica  atomic.Pointer[Replica]
 
 	prepared sync.Map // by query
 }
@@ -47,6 +54,9 @@ func (db *database) write(ctx context.Context, name string, statements ...statem
 func (db *database) writeOn(ctx context.Context, w writer, name string, statements ...statement) error {
 	ctx, span := startSpan(ctx, name)
 	defer span.End()
+	if db.mustCheckKey() {
+		statements = append([]statement{*db.keyCheck}, statements...)
+	}
 	err := w.write(ctx, statements)
 	if r, ok := errors.AsType[refused](err); ok {
 		return r.error
@@ -54,8 +64,35 @@ func (db *database) writeOn(ctx context.Context, w writer, name string, statemen
 	return classify(ctx, span, err)
 }
 
+func (db *database) mustCheckKey() bool {
+	if r := db.replica.Load(); r != nil {
+		_, held := r.Term()
+		return !held
+	}
+	return db.keyCheck != nil
+}
+
+// checkKey fails if the data key has been rotated. A search by a hash under the old one would find nothing.
+func (db *database) checkKey(ctx context.Context) error {
+	verdict := db.keyCheck.refusal
+	err := db.scan(ctx, "key", db.keyCheck.query, db.keyCheck.args, func(*sql.Rows) error {
+		verdict = nil
+		return nil
+	})
+	return cmp.Or(err, verdict)
+}
+
 // rows calls scan for each row of a query.
 func (db *database) rows(ctx context.Context, name, query string, args []any, scan func(*sql.Rows) error) error {
+	if db.mustCheckKey() {
+		if err := db.checkKey(ctx); err != nil {
+			return err
+		}
+	}
+	return db.scan(ctx, name, query, args, scan)
+}
+
+func (db *database) scan(ctx context.Context, name, query string, args []any, scan func(*sql.Rows) error) error {
 	ctx, span := startSpan(ctx, name)
 	defer span.End()
 	rows, err := db.query(ctx, query, args)

@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+func fleetPlace(name string) string { return "fleet " + name }
+
 // FleetState returns what the last pass of a fleet saved, which is nil before the first.
 func (s *Store) FleetState(ctx context.Context, name string) ([]byte, error) {
 	var sealed []byte
@@ -13,7 +15,7 @@ func (s *Store) FleetState(ctx context.Context, name string) ([]byte, error) {
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return nil, err
 	}
-	return s.open(sealed, "fleet "+name)
+	return s.open(sealed, fleetPlace(name))
 }
 
 // FleetDue reports whether a fleet's next pass is due.
@@ -42,7 +44,7 @@ func (r *Replica) EndPass(ctx context.Context, name string, payload []byte, next
 	return r.store.db.write(ctx, "end pass", statement{
 		query: `UPDATE fleets SET replica = '', due_at = ` + r.store.db.now + ` + $3, sealed = coalesce($4, sealed)
 			WHERE name = $1 AND replica = $2`,
-		args:    []any{name, r.ID, next.Microseconds(), r.store.seal(payload, "fleet "+name)},
+		args:    []any{name, r.ID, next.Microseconds(), r.store.seal(payload, fleetPlace(name))},
 		refusal: ErrFenced,
 	})
 }

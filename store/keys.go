@@ -23,7 +23,13 @@ type KeyWrapper interface {
 // KeyFile is the path of a file that holds 32 bytes in base64.
 type KeyFile string
 
-const dataKeyPlace = "the data key"
+const (
+	dataKeyPlace = "the data key"
+	stillCurrent = `id = $1 AND length(wrapped) > 0` // a rotation empties the row of the key that it replaces
+)
+
+// errRotated counts as an outage, so that outcomes wait in the spool for the next start.
+var errRotated = fmt.Errorf("%w: the data key has been rotated since this process started; restart it", ErrUnavailable)
 
 // Name is the file's path.
 func (f KeyFile) Name() string { return string(f) }
@@ -68,26 +74,28 @@ func (s *Store) loadKey(ctx context.Context) error {
 	if ownKey {
 		s.opts.Key = KeyFile(filepath.Join(s.opts.Dir, "state.key"))
 	}
-	wrapped, err := s.wrappedKey(ctx)
+	id, wrapped, err := s.wrappedKey(ctx)
 	if errors.Is(err, ErrNotFound) && s.opts.MustExist {
 		return errUnused
 	} else if errors.Is(err, ErrNotFound) {
 		if err := s.createKey(ctx, ownKey); err != nil {
 			return fmt.Errorf("the state key %s: %w", s.opts.Key.Name(), err)
 		}
-		wrapped, err = s.wrappedKey(ctx) // ours, or that of a replica that was quicker
+		id, wrapped, err = s.wrappedKey(ctx) // ours, or that of a replica that was quicker
 	}
 	if err != nil {
 		return err
 	}
 	failures := []error{errors.New("no configured key opens the store")}
 	for _, wrapper := range append([]KeyWrapper{s.opts.Key}, s.opts.OldKeys...) {
-		key, err := wrapper.Unwrap(ctx, wrapped)
-		if err == nil && len(key) != seal.KeySize {
+		plain, err := wrapper.Unwrap(ctx, wrapped)
+		ring := parseKeyring(plain)
+		if err == nil && len(ring) != id {
 			err = errors.New("what it unwrapped is not a data key")
 		}
 		if err == nil {
-			s.key = (*seal.Key)(key)
+			s.keys, s.key = ring, ring.current()
+			s.db.keyCheck = &statement{query: `SELECT id FROM keys WHERE ` + stillCurrent, args: []any{id}, refusal: errRotated}
 			return nil
 		}
 		failures = append(failures, fmt.Errorf("  %s: %w", wrapper.Name(), err))
@@ -95,9 +103,9 @@ func (s *Store) loadKey(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-func (s *Store) wrappedKey(ctx context.Context) (wrapped []byte, err error) {
-	err = s.db.row(ctx, "key", `SELECT wrapped FROM keys WHERE id = 1`, nil, &wrapped)
-	return wrapped, err
+func (s *Store) wrappedKey(ctx context.Context) (id int, wrapped []byte, err error) {
+	err = s.db.row(ctx, "key", `SELECT id, wrapped FROM keys ORDER BY id DESC LIMIT 1`, nil, &id, &wrapped)
+	return id, wrapped, err
 }
 
 func (s *Store) createKey(ctx context.Context, ownKey bool) error {
@@ -107,7 +115,7 @@ func (s *Store) createKey(ctx context.Context, ownKey bool) error {
 			return err
 		}
 	}
-	wrapped, err := s.wrap(ctx, seal.NewKey())
+	wrapped, err := s.wrap(ctx, keyring{seal.NewKey()})
 	if err != nil {
 		return err
 	}
@@ -117,21 +125,25 @@ func (s *Store) createKey(ctx context.Context, ownKey bool) error {
 // Rekey wraps the data key under the current key, so that the old ones can be dropped. Running
 // replicas are not disturbed: the data key itself stays the same.
 func (s *Store) Rekey(ctx context.Context) error {
-	wrapped, err := s.wrap(ctx, s.key)
+	wrapped, err := s.wrap(ctx, s.keys)
 	if err != nil {
 		return fmt.Errorf("the state key %s: %w", s.opts.Key.Name(), err)
 	}
-	return s.db.write(ctx, "rekey", statement{query: `UPDATE keys SET wrapped = $1 WHERE id = 1`, args: []any{wrapped}, refusal: ErrNotFound})
+	return s.db.write(ctx, "rekey", s.replaceWrapped(wrapped))
+}
+
+func (s *Store) replaceWrapped(wrapped []byte) statement {
+	return statement{query: `UPDATE keys SET wrapped = $2 WHERE ` + stillCurrent, args: []any{len(s.keys), wrapped}, refusal: errRotated}
 }
 
 // wrap makes sure that the result opens. A transit policy may allow encryption alone, which would
 // lock the store for good.
-func (s *Store) wrap(ctx context.Context, key *seal.Key) ([]byte, error) {
-	wrapped, err := s.opts.Key.Wrap(ctx, key[:])
+func (s *Store) wrap(ctx context.Context, ring keyring) ([]byte, error) {
+	wrapped, err := s.opts.Key.Wrap(ctx, ring.bytes())
 	if err != nil {
 		return nil, err
 	}
-	if back, err := s.opts.Key.Unwrap(ctx, wrapped); err != nil || string(back) != string(key[:]) {
+	if back, err := s.opts.Key.Unwrap(ctx, wrapped); err != nil || string(back) != string(ring.bytes()) {
 		return nil, errors.Join(errors.New("it does not open what it wraps"), err)
 	}
 	return wrapped, nil

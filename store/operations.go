@@ -103,11 +103,11 @@ func (s *Store) Operation(ctx context.Context, id string) (*Operation, error) {
 func (s *Store) Keyed(ctx context.Context, key Idempotency) (op *Operation, same bool, err error) {
 	var fingerprint []byte
 	q := newQuery(selectOperations+`, i.fingerprint FROM idempotency i JOIN operations o ON o.id = i.operation WHERE i.key = ?`,
-		s.key.Sum("idempotency", key.Key))
+		s.keys.sum("idempotency", key.Key))
 	op, err = first(collect(ctx, s.db, "idempotency", q, func(rows *sql.Rows) (*Operation, error) {
 		return s.scanOperation(rows, &fingerprint)
 	}))
-	return op, bytes.Equal(fingerprint, s.key.Sum("fingerprint", key.Fingerprint)), err
+	return op, bytes.Equal(fingerprint, s.keys.sum("fingerprint", key.Fingerprint)), err
 }
 
 // OperationFilter picks a page of a namespace's operations.

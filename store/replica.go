@@ -30,12 +30,16 @@ type Replica struct {
 func (s *Store) Join(ctx context.Context, log *slog.Logger) (*Replica, error) {
 	r := &Replica{ID: NewID("replica_"), store: s}
 	if s.db.file != "" {
-		r.sole = flock.New(s.db.file + ".lock")
-		if locked, err := r.sole.TryLock(); err != nil {
-			return nil, fmt.Errorf("locking the store: %w", err)
-		} else if !locked {
+		var err error
+		if r.sole, err = s.lockFile(); err != nil {
+			return nil, err
+		} else if r.sole == nil {
 			return nil, fmt.Errorf("another tofugate is serving from %s; give each its own data directory, or use PostgreSQL for replicas", s.opts.Dir)
 		}
+		if err := s.db.checkKey(ctx); err != nil {
+			return nil, errors.Join(err, r.sole.Close())
+		}
+		s.db.replica.Store(r)
 		return r, nil
 	}
 	if err := r.renew(ctx); err != nil {
@@ -44,7 +48,19 @@ func (s *Store) Join(ctx context.Context, log *slog.Logger) (*Replica, error) {
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.done = make(chan struct{})
 	go r.keep(ctx, log)
+	s.db.replica.Store(r)
 	return r, nil
+}
+
+// lockFile takes the lock of a SQLite store. It returns nil if another holds that.
+func (s *Store) lockFile() (*flock.Flock, error) {
+	lock := flock.New(s.db.file + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the store: %w", err)
+	} else if !locked {
+		return nil, nil
+	}
+	return lock, nil
 }
 
 func (r *Replica) keep(ctx context.Context, log *slog.Logger) {
@@ -78,7 +94,7 @@ func (r *Replica) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, max(lease/2, time.Second))
 	defer cancel()
 	asked := time.Now() // the database starts the lease no earlier than this
-	err := db.writeOn(ctx, db.lease, "renew", statement{
+	err := db.writeOn(ctx, db.lease, "renew", *db.keyCheck, statement{
 		query: `INSERT INTO replicas (id, expires_at) VALUES ($1, ` + db.now + ` + $2)
 			ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`,
 		args: []any{r.ID, lease.Microseconds()},
@@ -144,6 +160,7 @@ func (r *Replica) TakeOver(ctx context.Context, o *Operation) error {
 
 // Leave gives the lease up, so that whatever this replica left unfinished can be settled at once.
 func (r *Replica) Leave(ctx context.Context) error {
+	r.store.db.replica.CompareAndSwap(r, nil)
 	if r.sole != nil {
 		return r.sole.Close()
 	}

@@ -37,7 +37,7 @@ func (s *Store) Spooled() (map[string][]byte, error) {
 		}
 		outcome, err := os.ReadFile(filepath.Join(s.spoolDir(), entry.Name()))
 		if err == nil {
-			outcome, err = s.key.Open(outcome, "spool "+name)
+			outcome, err = s.keys.open(outcome, "spool "+name) // a rotation cannot reach a replica's disk
 		}
 		if err != nil {
 			failures = append(failures, fmt.Errorf("store: opening %s in the spool: %w", entry.Name(), err))

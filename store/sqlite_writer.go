@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"sync"
 
 	_ "modernc.org/sqlite" // the driver
@@ -93,6 +94,14 @@ func (w *sqliteWriter) exec(ctx context.Context, statements ...statement) error 
 				return err
 			}
 			w.prepared[s.query] = stmt
+		}
+		if strings.HasPrefix(s.query, "SELECT") { // SQLite counts only the rows that a statement changes
+			if err := stmt.QueryRowContext(ctx, s.args...).Scan(new(any)); errors.Is(err, sql.ErrNoRows) {
+				return refused{s.refusal}
+			} else if err != nil {
+				return err
+			}
+			continue
 		}
 		result, err := stmt.ExecContext(ctx, s.args...)
 		if err != nil {

@@ -31,7 +31,7 @@ func (s *Store) operationStatements(t Transition) []statement {
 			query: `INSERT INTO idempotency (key, fingerprint, operation) VALUES ($1, $2, $3) ON CONFLICT (key)
 				DO UPDATE SET fingerprint = excluded.fingerprint, operation = excluded.operation WHERE idempotency.operation = $4
 				AND NOT EXISTS (SELECT 1 FROM operations WHERE id = $4 AND status = 'succeeded')`,
-			args:    []any{s.key.Sum("idempotency", key.Key), s.key.Sum("fingerprint", key.Fingerprint), o.ID, key.Replaces},
+			args:    []any{s.keys.sum("idempotency", key.Key), s.keys.sum("fingerprint", key.Fingerprint), o.ID, key.Replaces},
 			refusal: ErrKeyTaken,
 		})
 	}

@@ -58,8 +58,11 @@ type Options struct {
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
 	db   *database
-	key  *seal.Key
+	keys keyring
+	key  *seal.Key // the current one
 	opts Options
+
+	anyKey bool // rows open under the earlier keys too; only a rotation sets it
 }
 
 // Open connects, migrates and unwraps the data key. Many processes may do so at once.
@@ -136,6 +139,9 @@ func (s *Store) open(sealed []byte, place string) ([]byte, error) {
 		return nil, nil
 	}
 	plain, err := s.key.Open(sealed, place)
+	if err != nil && s.anyKey {
+		plain, err = s.keys.open(sealed, place)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("store: opening %s: %w", place, err)
 	}

@@ -182,3 +182,24 @@ providers:
 		})
 	})
 }
+
+// The first release's stores have every kind of row, interrupted writes, and outcomes in the spool.
+func TestRotatingTheDataKeyOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	const rotate = "store rekey --rotate-data-key"
+	for _, database := range []string{"sqlite", "postgres"} {
+		t.Run(database, func(t *testing.T) {
+			t.Parallel()
+			u := openFixture(t, filepath.Join(releasesDir, "first", database), binary(t), func(s *site) {
+				s.printsAndExits(0, rotate, "sealed under a new data key")
+			})
+			u.gateway.site.printsAndExits(1, rotate, map[string]string{"sqlite": "a gateway is serving", "postgres": "gateways are running"}[database])
+			u.requireSameReads()
+			u.requireSettled()
+			u.requireReplays()
+			u.requireClaimsAndEdges()
+			u.applyPlans()
+			u.runFleet()
+		})
+	}
+}

@@ -39,7 +39,7 @@ func TestStoresOfEarlierReleases(t *testing.T) {
 // carryOnFrom has a program open a fixture, and work with its records until none is left. Whatever
 // is compared with the release's answers comes before anything is written.
 func carryOnFrom(t *testing.T, dir, program string) {
-	u := openFixture(t, dir, program)
+	u := openFixture(t, dir, program, func(*site) {})
 	u.requireSameReads()
 	u.requireSettled()
 	u.requireReplays()
@@ -66,7 +66,8 @@ type upgrade struct {
 	failFetch func()
 }
 
-func openFixture(t *testing.T, dir, program string) *upgrade {
+// openFixture serves a copy of a fixture, once prepare has had its way with it.
+func openFixture(t *testing.T, dir, program string, prepare func(*site)) *upgrade {
 	u := &upgrade{program: program}
 	must(t, json.Unmarshal([]byte(readText(t, dir, "transcript.json")), &u.transcript))
 	u.backend = u.transcript.newBackend(t)
@@ -91,6 +92,7 @@ func openFixture(t *testing.T, dir, program string) *upgrade {
 	} else {
 		restoreSQLite(t, s, dump)
 	}
+	prepare(s)
 	u.gateway = s.serveWith(program)
 	u.client = u.gateway.as(fixtureToken)
 	return u
