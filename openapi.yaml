@@ -156,6 +156,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Refresh"
         - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/ReadIfMatch"
+        - $ref: "#/components/parameters/ReadIfNoneMatch"
       responses:
         "200":
           description: The resource.
@@ -164,11 +166,13 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Resource"}
+        "304": {$ref: "#/components/responses/NotModified"}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "412": {$ref: "#/components/responses/PreconditionFailed"}
         "422": {$ref: "#/components/responses/Invalid"}
         "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
@@ -506,6 +510,8 @@ paths:
       summary: Get a stack
       parameters:
         - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/ReadIfMatch"
+        - $ref: "#/components/parameters/ReadIfNoneMatch"
       responses:
         "200":
           description: The stack.
@@ -514,10 +520,12 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
+        "304": {$ref: "#/components/responses/NotModified"}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "412": {$ref: "#/components/responses/PreconditionFailed"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -1684,6 +1692,18 @@ components:
       in: header
       description: Write only if the resource has none of these ETags, or with `*`, if it does not exist.
       schema: {type: string}
+    ReadIfMatch:
+      name: If-Match
+      in: header
+      description: Answer 412 if a write has changed the resource since each of these ETags was given.
+      schema: {type: string}
+    ReadIfNoneMatch:
+      name: If-None-Match
+      in: header
+      description: |
+        The ETag of the last answer. A read with this header gets an exact ETag, which names the whole
+        body, and 304 if it sent that one or `*`. Any other ETag only counts writes, and gets a 200.
+      schema: {type: string}
     Prefer:
       name: Prefer
       in: header
@@ -1694,7 +1714,7 @@ components:
 
   headers:
     ETag:
-      description: For `If-Match`. It is never used again, even after a delete.
+      description: For `If-Match` and `If-None-Match`. It is never used again, even after a delete.
       required: true
       schema: {type: string, minLength: 3}
     ETagUnlessDryRun:
@@ -1723,6 +1743,10 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    NotModified:
+      description: The body would be the one that `If-None-Match` names.
+      headers:
+        ETag: {$ref: "#/components/headers/ETag"}
     Malformed:
       description: The path, the query, a header or the body cannot be read.
       content:

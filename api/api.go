@@ -113,8 +113,12 @@ func noRoute(c *call) error {
 
 func wrongMethod(c *call, routes chi.Routes) error {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		if routes.Match(chi.NewRouteContext(), method, c.URL.EscapedPath()) {
+	for _, method := range plainMethods {
+		routed := method
+		if method == http.MethodHead {
+			routed = http.MethodGet
+		}
+		if routes.Match(chi.NewRouteContext(), routed, c.URL.EscapedPath()) {
 			allowed = append(allowed, method)
 		}
 	}

@@ -102,30 +102,31 @@ func (c *call) reply(body any, err error) error {
 	return c.json(http.StatusOK, body)
 }
 
-// tagged puts an answer's ETag in the response, and returns its body.
-func (c *call) tagged(answer gateway.Answer, err error) (any, error) {
-	if err == nil {
-		c.w.Header().Set("ETag", answer.ETag)
-	}
-	return answer.Body, err
-}
-
 func (c *call) json(status int, body any) error {
 	return writeJSON(c.w, status, "application/json", body)
 }
 
 func writeJSON(w http.ResponseWriter, status int, contentType string, body any) error {
+	text, err := encodeJSON(body)
+	if err == nil {
+		writeBody(w, status, contentType, text)
+	}
+	return err
+}
+
+func encodeJSON(body any) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
-		return err
-	}
+	err := encoder.Encode(body)
+	return text.Bytes(), err
+}
+
+func writeBody(w http.ResponseWriter, status int, contentType string, body []byte) {
 	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Length", strconv.Itoa(text.Len()))
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
-	_, _ = w.Write(text.Bytes()) // if the caller has gone, there is nobody to tell
-	return nil
+	_, _ = w.Write(body) // if the caller has gone, there is nobody to tell
 }
 
 // fail is the one place where an error becomes a response.

@@ -31,7 +31,7 @@ func (c *call) writeOptions() (o gateway.Options, err error) {
 	return o, err
 }
 
-// etags reads a list of entity tags, or nil if the header is absent. A shell may have eaten the
+// etags reads a write's list of entity tags, or nil if the header is absent. A shell may have eaten the
 // quotes, and a proxy that compresses may have made a tag weak.
 func etags(header http.Header, name string) ([]string, error) {
 	var tags []string
@@ -42,7 +42,7 @@ func etags(header http.Header, name string) ([]string, error) {
 				return nil, problem.New(problem.Malformed, "%s must hold an ETag or *", name)
 			}
 			if tag != "*" {
-				tag = `"` + tag + `"`
+				tag = recordTag(`"` + tag + `"`)
 			}
 			tags = append(tags, tag)
 		}

@@ -13,8 +13,8 @@ const maxLabelFilters = 16
 
 func (s *server) get(c *call) error {
 	refresh := c.query.flag("refresh")
-	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
-		return c.tagged(s.gateway.Get(ctx, scope, c.param("type"), c.param("name"), refresh))
+	return c.readRecord(func(scope gateway.Call) (gateway.Answer, error) {
+		return s.gateway.Get(c.Context(), scope, c.param("type"), c.param("name"), refresh)
 	})
 }
 

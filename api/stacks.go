@@ -30,8 +30,8 @@ func (s *server) listStacks(c *call) error {
 }
 
 func (s *server) getStack(c *call) error {
-	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
-		return c.tagged(s.gateway.Stack(ctx, scope, c.param("stack")))
+	return c.readRecord(func(scope gateway.Call) (gateway.Answer, error) {
+		return s.gateway.Stack(c.Context(), scope, c.param("stack"))
 	})
 }
 

@@ -158,7 +158,7 @@ func (c typed) operation(method string, generic *doc.Node) *doc.Node {
 	}
 	responses := doc.NewMap()
 	for _, response := range op.Get("responses").Fields {
-		if response.Key[0] == '2' {
+		if response.Key[0] == '2' || response.Key[0] == '3' {
 			responses.Add(response.Key, response.Value)
 		}
 	}
