@@ -35,7 +35,7 @@ func New(g *gateway.Gateway, fleets *fleet.Fleets, cfg *config.Config, metrics h
 // routes must agree with openapi.yaml, and a test holds them to that.
 func (s *server) routes(metrics http.Handler) chi.Router {
 	r := chi.NewRouter()
-	r.Use(s.observe(), s.refuseForeign, middleware.GetHead)
+	r.Use(s.observe(), s.refuseForeign, s.routeBelowBase, middleware.GetHead)
 
 	r.Get("/healthz", s.public(health))
 	r.Get("/readyz", s.public(s.ready))
@@ -107,8 +107,8 @@ func (s *server) ready(c *call) error {
 }
 
 func noRoute(c *call) error {
-	return problem.New(problem.NotFound, "there is no route %.200q; resources are at /v1/namespaces/{namespace}/resources/{type}/{name}, "+
-		"and /openapi.json lists every route", c.URL.Path)
+	return problem.New(problem.NotFound, "there is no route %.200q; resources are at %[2]s/v1/namespaces/{namespace}/resources/{type}/{name}, "+
+		"and %[2]s/openapi.json lists every route", c.URL.Path, c.as.Config.BasePath)
 }
 
 func wrongMethod(c *call, routes chi.Routes) error {
@@ -118,7 +118,7 @@ func wrongMethod(c *call, routes chi.Routes) error {
 		if method == http.MethodHead {
 			routed = http.MethodGet
 		}
-		if routes.Match(chi.NewRouteContext(), routed, c.URL.EscapedPath()) {
+		if routes.Match(chi.NewRouteContext(), routed, chi.RouteContext(c.Context()).RoutePath) {
 			allowed = append(allowed, method)
 		}
 	}

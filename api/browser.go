@@ -31,7 +31,7 @@ var browserFiles = map[string]struct {
 }
 
 func toBrowser(c *call) error {
-	c.w.Header().Set("Location", "/docs")
+	c.locate("/docs")
 	c.w.WriteHeader(http.StatusFound)
 	return nil
 }
@@ -49,7 +49,7 @@ func (s *server) browse(c *call) error {
 	}
 	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	c.w.Header().Set("Content-Security-Policy", browserPolicy)
-	_ = browserPage.Execute(c.w, entries) // it fails only if the caller has gone
+	_ = browserPage.Execute(c.w, map[string]any{"Base": c.as.Config.BasePath, "Types": entries}) // it fails only if the caller has gone
 	return nil
 }
 

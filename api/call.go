@@ -34,7 +34,7 @@ func (s *server) public(h handler) http.HandlerFunc {
 		c := &call{Request: r, w: w, query: newQuery(r.URL.RawQuery)}
 		c.as = gateway.Call{Snapshot: s.gateway.Snapshot(), RequestID: logs.RequestID(r.Context())}
 		if err := c.serve(h); err != nil {
-			fail(w, r, err)
+			s.fail(w, r, err)
 		}
 	}
 }
@@ -130,7 +130,7 @@ func writeBody(w http.ResponseWriter, status int, contentType string, body []byt
 }
 
 // fail is the one place where an error becomes a response.
-func fail(w http.ResponseWriter, r *http.Request, err error) {
+func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	p := gateway.Problem(err)
 	exchangeOf(r.Context()).problem = p
 	if p.Retryable {
@@ -139,5 +139,6 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 	if p.Code == problem.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="tofugate"`)
 	}
-	_ = writeJSON(w, p.Status, "application/problem+json", view.Problem(p, logs.RequestID(r.Context()))) // plain data, which encodes
+	shown := view.Problem(p, logs.RequestID(r.Context()), s.config.BasePath)
+	_ = writeJSON(w, p.Status, "application/problem+json", shown) // plain data, which encodes
 }

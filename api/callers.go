@@ -35,9 +35,9 @@ func (s *server) refuseForeign(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !s.config.AuthNone && !isLoopback(r.Host):
-			fail(w, r, problem.New(problem.Forbidden, "without `auth`, the gateway answers only to a loopback Host"))
+			s.fail(w, r, problem.New(problem.Forbidden, "without `auth`, the gateway answers only to a loopback Host"))
 		case fromAnotherSite(r):
-			fail(w, r, problem.New(problem.Forbidden, "without `auth`, the gateway refuses requests from another Origin"))
+			s.fail(w, r, problem.New(problem.Forbidden, "without `auth`, the gateway refuses requests from another Origin"))
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -99,7 +99,7 @@ func (s *server) serveSafely(next http.Handler, w middleware.WrapResponseWriter,
 		if cause := recover(); cause != nil {
 			s.log.ErrorContext(r.Context(), "panic in a request", "cause", fmt.Sprintf("%T", cause), "stack", string(debug.Stack()))
 			if w.Status() == 0 {
-				fail(w, r, errors.New("the handler panicked"))
+				s.fail(w, r, errors.New("the handler panicked"))
 			}
 		}
 	}()
@@ -113,7 +113,7 @@ func (s *server) logRequest(ctx context.Context, r *http.Request, e *exchange, s
 		level = slog.LevelError
 	case status > http.StatusInternalServerError:
 		level = slog.LevelWarn
-	case slices.Contains(probes, r.URL.Path):
+	case slices.Contains(probes, chi.RouteContext(ctx).RoutePath):
 		level = slog.LevelDebug
 	}
 	if !s.log.Enabled(ctx, level) {

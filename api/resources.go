@@ -71,7 +71,7 @@ func (c *call) answerWrite(o gateway.Options, r gateway.Answer, path string) err
 	case o.DryRun:
 		return c.json(http.StatusOK, r.Body)
 	case r.Pending:
-		header.Set("Location", "/v1/namespaces/"+c.param("namespace")+"/operations/"+r.Operation)
+		c.locate("/v1/namespaces/" + c.param("namespace") + "/operations/" + r.Operation)
 		return c.json(http.StatusAccepted, r.Body)
 	case c.Method == http.MethodDelete:
 		c.w.WriteHeader(http.StatusNoContent)
@@ -81,7 +81,7 @@ func (c *call) answerWrite(o gateway.Options, r gateway.Answer, path string) err
 	if !r.Created {
 		return c.json(http.StatusOK, r.Body)
 	}
-	header.Set("Location", path)
+	c.locate(path)
 	return c.json(http.StatusCreated, r.Body)
 }
 

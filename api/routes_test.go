@@ -51,6 +51,28 @@ func TestTheRootDocumentHasEveryRouteAndNoOther(t *testing.T) {
 	}
 }
 
+func TestNoBasePathCanBeTakenForARoute(t *testing.T) {
+	parse := func(basePath string) (*config.Config, error) {
+		return config.Parse([]byte("{version: 1, base_path: '"+basePath+"'}"), "tofugate.yaml", config.Options{})
+	}
+	for given, want := range map[string]string{"/": "", "/infra/": "/infra", "/api/v1": "/api/v1", "/v1.2": "/v1.2"} {
+		if cfg, err := parse(given); err != nil || cfg.BasePath != want {
+			t.Errorf("%s: got %+v, %v", given, cfg, err)
+		}
+	}
+	refused := []string{"", "infra", "//host", "/a//b", "/a/../b", "/a b", "/a%2Fb", "/a?b", "/{a}", "https://example.com/infra"}
+	for _, path := range rootDocument(t).Get("paths").Fields {
+		if first := strings.Split(path.Key, "/")[1]; first != "" {
+			refused = append(refused, "/"+first, "/"+first+"/infra")
+		}
+	}
+	for _, given := range refused {
+		if _, err := parse(given); err == nil || !strings.Contains(err.Error(), "base_path") {
+			t.Errorf("%q: got %v", given, err)
+		}
+	}
+}
+
 func TestTheRootDocumentHasEveryCodeWithItsStatus(t *testing.T) {
 	want, got := map[string]string{}, map[string]string{}
 	for _, code := range problem.Codes() {

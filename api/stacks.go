@@ -170,7 +170,7 @@ func (s *server) savePlan(c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	c.w.Header().Set("Location", "/v1/namespaces/"+w.Namespace+"/stacks/"+w.Name+"/plans/"+plan.ID)
+	c.locate("/v1/namespaces/" + w.Namespace + "/stacks/" + w.Name + "/plans/" + plan.ID)
 	return c.json(http.StatusCreated, plan)
 }
 

@@ -22,7 +22,7 @@ const rows = [...new Map(served.map((type) => [type.Name, type.Provider]))]
 
 const listed = () => rows.filter((row) => !row.label.hidden);
 const picked = () => rows.filter((row) => row.box.checked).map((row) => row.name).join(",");
-const documentURL = () => "/openapi.json?types=" + picked();
+const documentURL = () => location.pathname.replace(/docs$/, "openapi.json") + "?types=" + picked();
 
 function pick(chosen) {
   for (const row of rows) row.box.checked = chosen.includes(row);

@@ -31,7 +31,7 @@ func openapiCommand() *cobra.Command {
 			if err := server.JoinFaults(err, compileErr); err != nil {
 				return err
 			}
-			text, err := openapi.New(types).Text(format, only)
+			text, err := openapi.New(types, cfg.BasePath).Text(format, only)
 			if err == nil {
 				_, err = text.WriteTo(cmd.OutOrStdout())
 			}

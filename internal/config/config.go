@@ -17,6 +17,7 @@ type Config struct {
 	File       string // as it was named; empty for a config made in memory
 	Dir        string // where relative paths start, and where providers run
 	Listen     string
+	BasePath   string // such as /infra, with no slash at its end; empty at the root
 	TLS        *TLS
 	DataDir    string
 	Wait       time.Duration // how long a write waits before it answers 202

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tofugate/tofugate/vault"
@@ -20,6 +21,7 @@ func readConfig(v value, c *Config) {
 			"dirs":    into(&c.Install.Dirs, list(filePath)),
 			"offline": into(&c.Install.Offline, boolean),
 		}),
+		"base_path":  into(&c.BasePath, basePath),
 		"auth":       c.readAuth,
 		"vault":      into(&c.Vault, readVault),
 		"providers":  into(&c.Providers, named(readProvider)),
@@ -36,6 +38,23 @@ var (
 	})
 	mountAndKey = matching("be mount/key, such as transit/tofugate", `^[^/]+(/[^/]+)+$`)
 )
+
+// routeRoots are the first steps of the gateway's routes. A test in package api holds the two together.
+var routeRoots = []string{"v1", "docs", "schemas", "openapi.json", "openapi.yaml", "healthz", "readyz", "metrics"}
+
+// plainPath needs no escaping in a URL, and has no step that a client or a proxy would tidy away.
+var plainPath = matching("be a path such as /infra, whose steps have letters, digits, _, -, ~ and dots, and start with no dot",
+	`^/([\w~-][\w.~-]*(/|$))*$`)
+
+func basePath(v value) (string, bool) {
+	path, ok := plainPath(v)
+	if !ok {
+		return "", false
+	}
+	first, _, _ := strings.Cut(path[1:], "/")
+	rule := "not start as one of the gateway's own routes does: /" + strings.Join(routeRoots, ", /")
+	return strings.TrimSuffix(path, "/"), v.must(!slices.Contains(routeRoots, first), rule)
+}
 
 func readBlueprint(v value) (Blueprint, bool) {
 	if !ValidName(v.name) {

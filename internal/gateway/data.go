@@ -18,7 +18,7 @@ func (g *Gateway) ReadData(ctx context.Context, c Call, typeName string, tree *d
 	}
 	t := c.Catalog.DataSource(typeName)
 	if t == nil {
-		return nil, noSuchType(c.Caller, "data source", typeName, c.Catalog.DataSources())
+		return nil, c.noSuchType("data source", typeName, c.Catalog.DataSources())
 	}
 	if err := checkKeys(tree, []string{"spec", "region"}, nil); err != nil {
 		return nil, err

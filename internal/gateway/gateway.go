@@ -33,7 +33,7 @@ type Snapshot struct {
 
 // NewSnapshot takes a config, and the catalog that it compiles to.
 func NewSnapshot(cfg *config.Config, types *catalog.Catalog) *Snapshot {
-	return &Snapshot{Config: cfg, Catalog: types, Auth: auth.New(cfg.Auth), OpenAPI: openapi.New(types)}
+	return &Snapshot{Config: cfg, Catalog: types, Auth: auth.New(cfg.Auth), OpenAPI: openapi.New(types, cfg.BasePath)}
 }
 
 // Call is who asks, in which namespace, and under which snapshot.

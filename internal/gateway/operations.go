@@ -141,7 +141,7 @@ func (g *Gateway) showOperation(ctx context.Context, c Call, op *store.Operation
 		shown.FinishedAt = &op.FinishedAt
 	}
 	if outcome.Problem != nil {
-		shown.Error = view.Problem(outcome.Problem, op.RequestID)
+		shown.Error = view.Problem(outcome.Problem, op.RequestID, c.Config.BasePath)
 	}
 	if c.mayUse(auth.Admin, op) {
 		shown.ProviderText = outcome.ProviderText

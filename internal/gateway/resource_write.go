@@ -169,7 +169,7 @@ func (w resource) explain(p *problem.Problem, left *record.Record) {
 	}
 }
 
-// Path is where a resource is served.
+// Path is where a resource is served, below the base path.
 func Path(namespace, typeName, name string) string {
 	return "/v1/namespaces/" + namespace + "/resources/" + typeName + "/" + name
 }

@@ -60,13 +60,13 @@ func (g *Gateway) findType(ctx context.Context, c Call, verb auth.Verb, as strin
 	if i := slices.IndexFunc(types, func(t typeRef) bool { return t.as == as }); i >= 0 {
 		return types[i], nil
 	}
-	return typeRef{}, noSuchType(c.Caller, "resource type", as, c.Catalog.Resources())
+	return typeRef{}, c.noSuchType("resource type", as, c.Catalog.Resources())
 }
 
-func noSuchType(caller *auth.Caller, what, name string, types []*catalog.Type) error {
+func (c Call) noSuchType(what, name string, types []*catalog.Type) error {
 	var names []string
 	for _, t := range types {
-		if !caller.MayType(t.As) {
+		if !c.Caller.MayType(t.As) {
 			continue
 		}
 		names = append(names, t.As)
@@ -75,7 +75,7 @@ func noSuchType(caller *auth.Caller, what, name string, types []*catalog.Type) e
 		}
 	}
 	return problem.New(problem.NotFound, "there is no %s %q%s", what, name,
-		cmp.Or(problem.Suggest(name, names), "; GET /v1/types lists them"))
+		cmp.Or(problem.Suggest(name, names), "; GET "+c.Config.BasePath+"/v1/types lists them"))
 }
 
 // recordedTypes lists the types of a namespace's resources.

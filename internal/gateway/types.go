@@ -33,7 +33,7 @@ func (c Call) Type(name, kind string) (*client.Type, error) {
 		return view.TypeWithSchemas(types[i]), nil
 	}
 	what := map[string]string{"": "type", "resource": "resource type", "data": "data source"}
-	return nil, noSuchType(c.Caller, what[kind], name, types)
+	return nil, c.noSuchType(what[kind], name, types)
 }
 
 func (c Call) typesOf(kind string) []*catalog.Type {

@@ -21,17 +21,22 @@ const (
 	YAML
 )
 
-// frames hold the text before the tags, the paths and the schemas, and then the text after them.
-var frames = [2]func() [][]byte{
-	JSON: sync.OnceValue(func() [][]byte {
-		return JSON.frame(`{%s,"tags":[`, `],"paths":{`, `},"components":{%s,"schemas":{`, "}}}\n")
-	}),
-	YAML: sync.OnceValue(func() [][]byte { return YAML.frame("%stags:\n", "paths:\n", "components:\n%s  schemas:\n", "") }),
+// newFrames gives the text before the tags, the paths and the schemas, and then the text after them.
+func newFrames(serverURL string) [2]func() [][]byte {
+	return [2]func() [][]byte{
+		JSON: sync.OnceValue(func() [][]byte {
+			return JSON.frame(serverURL, `{%s,"tags":[`, `],"paths":{`, `},"components":{%s,"schemas":{`, "}}}\n")
+		}),
+		YAML: sync.OnceValue(func() [][]byte {
+			return YAML.frame(serverURL, "%stags:\n", "paths:\n", "components:\n%s  schemas:\n", "")
+		}),
+	}
 }
 
-func (f Format) frame(tags, paths, schemas, end string) [][]byte {
+func (f Format) frame(serverURL, tags, paths, schemas, end string) [][]byte {
+	servers := &doc.Node{Kind: doc.List, Items: []*doc.Node{doc.NewMap().Add("url", doc.Text(serverURL))}}
 	return [][]byte{
-		fmt.Appendf(nil, tags, f.entries(root().Without("tags", "paths", "components"), 0)),
+		fmt.Appendf(nil, tags, f.entries(root().Without("tags", "paths", "components").With("servers", servers), 0)),
 		[]byte(paths),
 		fmt.Appendf(nil, schemas, f.entries(root().Get("components").Without("schemas"), 1)),
 		[]byte(end),

@@ -3,6 +3,7 @@
 package openapi
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"slices"
@@ -20,8 +21,9 @@ import (
 // first needed, and a selection is only a list of those parts: no run of requests costs more work
 // or memory than the whole document does once.
 type Document struct {
-	types []*catalog.Type
-	parts func() []part // the root's, then one for each type
+	types  []*catalog.Type
+	frames [2]func() [][]byte // by Format
+	parts  func() []part      // the root's, then one for each type
 }
 
 // part gives a share of the document, by Format.
@@ -30,9 +32,9 @@ type part [2]func() rendered
 // rendered holds entries for each section that types add to.
 type rendered struct{ tags, paths, schemas []byte }
 
-// New does no work until the document is asked for.
-func New(c *catalog.Catalog) *Document {
-	d := &Document{types: slices.Concat(c.Resources(), c.DataSources())}
+// New does no work until the document is asked for. The base path is the config's, and may be empty.
+func New(c *catalog.Catalog, basePath string) *Document {
+	d := &Document{types: slices.Concat(c.Resources(), c.DataSources()), frames: newFrames(cmp.Or(basePath, "/"))}
 	d.parts = sync.OnceValue(func() []part {
 		parts := []part{newPart(func() sections {
 			return sections{root().Get("tags"), root().Get("paths"), root().At("/components/schemas")}
@@ -92,6 +94,6 @@ func (d *Document) Text(format Format, names []string) (net.Buffers, error) {
 			tags, paths, schemas = append(tags, r.tags), append(paths, r.paths), append(schemas, r.schemas)
 		}
 	}
-	frame := frames[format]()
+	frame := d.frames[format]()
 	return slices.Concat(frame[0:1], format.join(tags), frame[1:2], format.join(paths), frame[2:3], format.join(schemas), frame[3:]), nil
 }

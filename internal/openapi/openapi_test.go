@@ -48,7 +48,7 @@ func TestATypeIsDescribedOnceAndOnlyWhenAskedFor(t *testing.T) {
 		root, count := served.Root(), new(atomic.Int64)
 		served.Root, reads[served.As] = func() *catalog.Field { count.Add(1); return root }, count
 	}
-	d := New(c)
+	d := New(c, "")
 	ask := func(names ...string) {
 		if _, err := d.Text(JSON, names); err != nil {
 			t.Error(err)
@@ -81,7 +81,7 @@ func TestNamesAreUniqueAndReferencesResolve(t *testing.T) {
 		for _, port := range rapid.SliceOfNDistinct(name, 1, 4, rapid.ID).Draw(t, "ports") {
 			ports = append(ports, catalog.Port{Name: port, Type: cty.Object(map[string]cty.Type{port: cty.String})})
 		}
-		root := parsed(t, New(blueprints(t, rapid.SliceOfNDistinct(name, 1, 5, rapid.ID).Draw(t, "types"), ports...)))
+		root := parsed(t, New(blueprints(t, rapid.SliceOfNDistinct(name, 1, 5, rapid.ID).Draw(t, "types"), ports...), ""))
 		seen := map[string]bool{}
 		unique := func(name string) {
 			if seen[strings.ToLower(name)] {
@@ -118,7 +118,7 @@ func TestYAMLKeepsAnyText(t *testing.T) {
 }
 
 func TestATypesOwnNamesDoNotCollide(t *testing.T) {
-	schemas := parsed(t, New(blueprints(t, []string{"patch_patch"}))).At("/components/schemas")
+	schemas := parsed(t, New(blueprints(t, []string{"patch_patch"}), "")).At("/components/schemas")
 	if schemas.Get("PatchPatch2Patch") == nil || schemas.Get("PatchPatchPatch") != nil {
 		t.Error("patch_patch has a schema that is named as its PATCH operation is")
 	}

@@ -45,11 +45,14 @@ func Data(t *catalog.Type, reading engine.Reading, reveal bool) *client.Data {
 	return &client.Data{State: state, Redacted: v.Redacted, Warnings: List(reading.Warnings)}
 }
 
-// Problem shows a failure.
-func Problem(p *problem.Problem, requestID string) *client.Problem {
+// Problem shows a failure. The base path is added only here, since a stored failure outlives the config.
+func Problem(p *problem.Problem, requestID, basePath string) *client.Problem {
 	shown := &client.Problem{
 		Type: "about:blank", Title: http.StatusText(p.Status), Status: p.Status, Code: string(p.Code), Detail: p.Detail,
-		Retryable: p.Retryable, RequestID: requestID, Operation: p.Operation, Resource: p.Record, Errors: []client.Fault{},
+		Retryable: p.Retryable, RequestID: requestID, Operation: p.Operation, Errors: []client.Fault{},
+	}
+	if p.Record != "" {
+		shown.Resource = basePath + p.Record
 	}
 	if p.Plan != nil {
 		_ = json.Unmarshal(p.Plan, &shown.Plan) // it was marshalled from one
