@@ -8,9 +8,9 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"strings"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -44,26 +44,31 @@ func newLogger() (*slog.Logger, error) {
 }
 
 // startTelemetry sets up OpenTelemetry from the standard OTEL_* variables, and returns the handler
-// for /metrics. Nothing is sent anywhere unless those variables ask for it.
+// for /metrics. Nothing is sent anywhere unless those variables ask for it, and no fault in them
+// stops the start.
 func startTelemetry(ctx context.Context, log *slog.Logger) (metrics http.Handler, flush func(), err error) {
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("telemetry", "error", err) }))
-	otel.SetTextMapPropagator(propagation.TraceContext{})
-	service, err := resource.New(ctx, resource.WithTelemetrySDK(),
+	// The SDK warns of a bad setting at verbosity 1, which its own logger drops.
+	otel.SetLogger(funcr.New(func(_, text string) { log.Warn("telemetry", "error", text) }, funcr.Options{Verbosity: 1}))
+
+	settings := otelEnv{getenv: os.Getenv, log: log}.settings()
+	if settings.continuesTraces {
+		otel.SetTextMapPropagator(propagation.TraceContext{})
+	}
+	// WithService gives a random service.instance.id. Each option overrides those before it.
+	service, err := resource.New(ctx, resource.WithTelemetrySDK(), resource.WithService(),
 		resource.WithAttributes(attribute.String("service.name", "tofugate"), attribute.String("service.version", version())),
 		resource.WithFromEnv())
 	if err != nil {
-		return nil, nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
-	}
-	tracers, err := newTracers(ctx, service)
-	if err != nil {
-		return nil, nil, err
+		log.Warn("part of a telemetry setting is ignored", "variable", "OTEL_RESOURCE_ATTRIBUTES", "error", err)
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	meters, err := newMeters(ctx, service, registry)
+	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
 	if err != nil {
 		return nil, nil, err
 	}
+	tracers, meters := newTracers(ctx, service, settings.traces), newMeters(ctx, service, settings.metrics, scraped)
 	otel.SetTracerProvider(tracers)
 	otel.SetMeterProvider(meters)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), func() {
@@ -75,62 +80,38 @@ func startTelemetry(ctx context.Context, log *slog.Logger) (metrics http.Handler
 	}, nil
 }
 
-func newTracers(ctx context.Context, service *resource.Resource) (*trace.TracerProvider, error) {
-	protocol, err := otlpProtocol("TRACES")
+func newTracers(ctx context.Context, service *resource.Resource, protocol string) *trace.TracerProvider {
 	var exporter trace.SpanExporter
+	var err error
 	switch protocol {
-	case "":
-		// Requests still get trace ids, for the log.
-		return trace.NewTracerProvider(trace.WithSampler(trace.NeverSample())), err
-	case "grpc":
+	case protocolGRPC:
 		exporter, err = otlptracegrpc.New(ctx)
-	default:
-		exporter, err = otlptracehttp.New(ctx)
+	case protocolHTTP:
+		exporter, err = otlptracehttp.New(ctx, otlptracehttp.WithEncoding(otlptracehttp.EncodingProtobuf))
 	}
 	if err != nil {
-		return nil, err
+		otel.Handle(fmt.Errorf("traces are not exported: %w", err))
+	} else if exporter != nil {
+		return trace.NewTracerProvider(trace.WithResource(service), trace.WithBatcher(exporter))
 	}
-	return trace.NewTracerProvider(trace.WithResource(service), trace.WithBatcher(exporter)), nil
+	// Requests still get trace ids, for the log.
+	return trace.NewTracerProvider(trace.WithSampler(trace.NeverSample()))
 }
 
-func newMeters(ctx context.Context, service *resource.Resource, registry *prometheus.Registry) (*metric.MeterProvider, error) {
-	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
-	if err != nil {
-		return nil, err
-	}
-	opts := []metric.Option{metric.WithResource(service), metric.WithReader(scraped)}
-	protocol, err := otlpProtocol("METRICS")
+func newMeters(ctx context.Context, service *resource.Resource, protocol string, scraped metric.Reader) *metric.MeterProvider {
 	var exporter metric.Exporter
+	var err error
 	switch protocol {
-	case "":
-		return metric.NewMeterProvider(opts...), err
-	case "grpc":
+	case protocolGRPC:
 		exporter, err = otlpmetricgrpc.New(ctx)
-	default:
+	case protocolHTTP:
 		exporter, err = otlpmetrichttp.New(ctx)
 	}
+	opts := []metric.Option{metric.WithResource(service), metric.WithReader(scraped)}
 	if err != nil {
-		return nil, err
+		otel.Handle(fmt.Errorf("metrics are not exported: %w", err))
+	} else if exporter != nil {
+		opts = append(opts, metric.WithReader(metric.NewPeriodicReader(exporter)))
 	}
-	return metric.NewMeterProvider(append(opts, metric.WithReader(metric.NewPeriodicReader(exporter)))...), nil
-}
-
-// otlpProtocol says how a signal is to be exported, or "" if it is not.
-func otlpProtocol(signal string) (string, error) {
-	setting := func(name string) string {
-		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_"+name), os.Getenv("OTEL_EXPORTER_OTLP_"+name))
-	}
-	exporter := os.Getenv("OTEL_" + signal + "_EXPORTER")
-	switch {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none", exporter == "prometheus",
-		exporter == "" && setting("ENDPOINT") == "":
-		return "", nil
-	case exporter != "" && exporter != "otlp":
-		return "", fmt.Errorf("OTEL_%s_EXPORTER must be otlp or none", signal)
-	}
-	protocol := cmp.Or(setting("PROTOCOL"), "http/protobuf")
-	if protocol != "grpc" && protocol != "http/protobuf" {
-		return "", errors.New("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc or http/protobuf")
-	}
-	return protocol, nil
+	return metric.NewMeterProvider(opts...)
 }

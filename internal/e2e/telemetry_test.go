@@ -150,6 +150,51 @@ func TestRecoveryIsTraced(t *testing.T) {
 	}
 }
 
+func TestNoTelemetrySettingStopsTheStart(t *testing.T) {
+	t.Parallel()
+	otlp := newCollector(t, "grpc")
+	config := sandboxConfig(backend.New(t, backend.Options{}))
+	g := servePlain(t, config, append(otlp.env,
+		"OTEL_TRACES_EXPORTER=OTLP,", "OTEL_METRICS_EXPORTER=zipkin", "OTEL_EXPORTER_OTLP_PROTOCOL=GRPC", "OTEL_PROPAGATORS=None",
+		"OTEL_RESOURCE_ATTRIBUTES=team=the-team,", "OTEL_EXPORTER_OTLP_COMPRESSION=zip", "OTEL_TRACES_SAMPLER=some",
+		"OTEL_EXPORTER_OTLP_HEADERS=key=MARKER,", "OTEL_BSP_MAX_QUEUE_SIZE=-1", "OTEL_BSP_MAX_EXPORT_BATCH_SIZE=-1")...)
+	g.with("traceparent: 00-" + callersTrace + "-" + callersSpan + "-01").get("/v1/whoami").is(200)
+	id := instanceID(g)
+	g.stop()
+
+	spans, exported := otlp.received()
+	if len(spans) == 0 || slices.ContainsFunc(spans, func(s *tracepb.Span) bool { return hex.EncodeToString(s.TraceId) == callersTrace }) {
+		t.Errorf("want spans, and none in the caller's trace: %v", spans)
+	}
+	for _, text := range []string{id, "the-team", "http.server.request.duration"} {
+		if !strings.Contains(exported, text) {
+			t.Errorf("%q was not exported", text)
+		}
+	}
+	for _, text := range []string{"OTEL_TRACES_EXPORTER", "zipkin", "OTEL_RESOURCE_ATTRIBUTES", "COMPRESSION", "sampler", "HEADERS"} {
+		if !regexp.MustCompile(`"level":"WARN".*` + text).MatchString(g.logs()) {
+			t.Errorf("no warning names %s", text)
+		}
+	}
+	if strings.Contains(g.logs(), "MARKER") {
+		t.Error("a header's value is in the log")
+	}
+
+	if other := instanceID(servePlain(t, config)); other == id {
+		t.Errorf("two processes have the id %q", id)
+	}
+	if chosen := instanceID(servePlain(t, config, "OTEL_RESOURCE_ATTRIBUTES=service.instance.id=pod-1")); chosen != "pod-1" {
+		t.Errorf("the operator's id became %q", chosen)
+	}
+}
+
+func instanceID(g *gateway) string {
+	const label = `service_instance_id="`
+	_, rest, _ := strings.Cut(g.get("/metrics").says(label, `service_name="tofugate"`).body, label)
+	id, _, _ := strings.Cut(rest, `"`)
+	return id
+}
+
 func TestMetrics(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
