@@ -7,16 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5"
 	gitconfig "github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/http"
 	"github.com/go-git/go-git/v5/plumbing/transport/ssh"
@@ -26,31 +24,18 @@ import (
 	"github.com/tofugate/tofugate/rules"
 )
 
-const maxFile, maxTotal = 8 << 20, 64 << 20
-
 // Commit is the YAML files below one path, at one commit. Its JSON form is a stored format.
 type Commit struct {
 	Hash  string            `json:"hash"`
 	Files map[string][]byte `json:"files"` // by their paths from the top of the repository
 }
 
-// Local reads a revision from a repository on this machine, and never from its work tree. Below is a
-// path from the top of the repository.
-func Local(dir, revision, below string) (*Commit, error) {
-	repository, err := git.PlainOpenWithOptions(dir, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
-	if errors.Is(err, git.ErrRepositoryNotExists) {
-		return nil, fmt.Errorf("%s is not the top of a git repository", dir)
-	} else if err != nil {
-		return nil, fmt.Errorf("opening the repository %s: %w", dir, err)
-	}
-	if strings.Contains(revision, "@{") || strings.Contains(revision, ":") { // go-git would pass over that part
-		return nil, fmt.Errorf("the revision %q has a form that only git can read; give what `git rev-parse` prints for it", revision)
-	}
-	hash, err := repository.ResolveRevision(plumbing.Revision(cmp.Or(revision, "HEAD")))
-	if err != nil {
-		return nil, fmt.Errorf("the repository has no commit %q", cmp.Or(revision, "HEAD"))
-	}
-	return read(repository, *hash, below)
+// go-git withholds multi_ack, since it cannot use it to agree on the commits that both sides have.
+// Azure DevOps insists on it. Every fetch here starts with no commits, so there is nothing to agree on.
+func init() {
+	transport.UnsupportedCapabilities = slices.DeleteFunc(transport.UnsupportedCapabilities, func(c capability.Capability) bool {
+		return c == capability.MultiACK || c == capability.MultiACKDetailed
+	})
 }
 
 // Fetch reads the commit that a fleet's ref names now. If that is the known one, which may be nil,
@@ -66,6 +51,10 @@ func Fetch(ctx context.Context, f *config.Fleet, known *Commit) (*Commit, error)
 	var commit *Commit
 	if err == nil {
 		commit, err = r.fetch(ctx, known)
+	}
+	// This is all that go-git says of a reference whose hash is too long.
+	if err != nil && strings.Contains(err.Error(), "no space after hash") {
+		err = errSHA256
 	}
 	if err != nil {
 		return commit, fmt.Errorf("fetching the repository: %s", rules.NewScrubber(r.secret).Log(err.Error()))
@@ -178,40 +167,4 @@ func find(references []*plumbing.Reference, ref string) (plumbing.ReferenceName,
 		}
 	}
 	return "", plumbing.ZeroHash
-}
-
-// read returns the commit's hash even beside an error.
-func read(repository *git.Repository, hash plumbing.Hash, below string) (*Commit, error) {
-	commit, err := repository.CommitObject(hash)
-	if err != nil {
-		return nil, fmt.Errorf("reading the commit %s: %w", hash, err)
-	}
-	c := &Commit{Hash: hash.String(), Files: map[string][]byte{}}
-	tree, err := commit.Tree()
-	if below = path.Clean("/" + below)[1:]; err == nil && below != "" {
-		tree, err = tree.Tree(below)
-	}
-	if err != nil {
-		return c, fmt.Errorf("the commit %s has no directory %q", hash, below)
-	}
-	total := int64(0)
-	return c, tree.Files().ForEach(func(f *object.File) error {
-		name := path.Join(below, f.Name)
-		switch extension := strings.ToLower(path.Ext(name)); {
-		case extension != ".yaml" && extension != ".yml" || strings.Contains("/"+f.Name, "/."): // such as .github
-			return nil
-		case f.Mode == filemode.Symlink:
-			return fmt.Errorf("%s is a link, and links are not followed", name)
-		case f.Size > maxFile || total+f.Size > maxTotal:
-			return fmt.Errorf("%s is too large: a file may have %d MiB, and all together %d MiB", name, maxFile>>20, maxTotal>>20)
-		}
-		total += f.Size
-		content, err := f.Reader()
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		c.Files[name], err = io.ReadAll(content)
-		return err
-	})
 }
