@@ -163,14 +163,10 @@ func (g *Gateway) Namespaces(ctx context.Context, c Call, p Paging) (none client
 		if name <= after[0] || len(names) > p.Limit || !c.Caller.MayAny(auth.Read, name) {
 			continue
 		}
-		readable := c.Caller.MayAll(auth.Read, name)
-		if !readable {
-			c.Namespace = name
-			types, err := g.listed(ctx, c, "")
-			if err != nil {
-				return none, err
-			}
-			readable = len(types) > 0
+		c.Namespace = name
+		readable, err := g.mayReadSome(ctx, c)
+		if err != nil {
+			return none, err
 		}
 		if readable {
 			names = append(names, name)
@@ -178,6 +174,18 @@ func (g *Gateway) Namespaces(ctx context.Context, c Call, p Paging) (none client
 	}
 	return page(names, p.Limit, func(name string) client.Namespace { return client.Namespace{Name: name} },
 		func(name string) string { return name }), nil
+}
+
+// mayReadSome reports whether the caller may read a resource or a stack, in a namespace that has records.
+func (g *Gateway) mayReadSome(ctx context.Context, c Call) (bool, error) {
+	if c.Caller.MayAll(auth.Read, c.Namespace) {
+		return true, nil
+	}
+	if types, err := g.listed(ctx, c, ""); err != nil || len(types) > 0 {
+		return err == nil, err
+	}
+	stacks, err := g.Stacks(ctx, c, Paging{Limit: 1})
+	return len(stacks.Items) > 0, err
 }
 
 // CheckName refuses what cannot be the name of a namespace or a resource.
