@@ -44,6 +44,13 @@ async function browse(page) {
   await operation("createRandomPet").locator(".live-responses-table").scrollIntoViewIfNeeded();
   await page.screenshot({ path: screenshot });
 
+  // Neither the document's long URL nor an open operation makes the page scroll sideways.
+  for (const width of [320, 801, 1300, 1920]) {
+    await page.setViewportSize({ width, height: 1000 });
+    const excess = await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth);
+    assert.equal(excess, 0, `at ${width} px, the page is ${excess} px too wide`);
+  }
+
   // The address holds the choice.
   await page.reload();
   await operation("createRandomPet").waitFor();
