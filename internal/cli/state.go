@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,11 +17,11 @@ func stateCommand() *cobra.Command {
 	return Group("state", "Read and edit a stack's records",
 		newSession("list STACK [ADDRESS]", "List the addresses, or those in a group", (*session).listState).inNamespace().revealing().Command,
 		newSession("show STACK ADDRESS", "Show a record", (*session).showState).inNamespace().revealing().Command,
-		newSession("dependents STACK ADDRESS", "List the records that refer to one", (*session).listDependents).inNamespace().Command,
+		newSession("dependents STACK ADDRESS", "List the records that refer to one, or to a group", (*session).listDependents).inNamespace().Command,
 		newSession("document STACK", "Print the last document applied, or one derived from the records", (*session).printDocument).inNamespace().revealing().Command,
 		importStateCommand(),
 		newSession("mv STACK ADDRESS NEW-ADDRESS", "Give a record or a group another address", (*session).moveState).inNamespace().Command,
-		newSession("rm STACK ADDRESS...", "Drop records, and leave their objects alone", (*session).removeState).inNamespace().Command,
+		newSession("rm STACK ADDRESS...", "Drop records or groups, and leave their objects alone", (*session).removeState).inNamespace().Command,
 	)
 }
 
@@ -31,15 +32,11 @@ func (s *session) listState(ctx context.Context, args []string) (err error) {
 			return err
 		}
 	}
-	members := []*client.Member{}
-	for m, err := range s.client.Members(ctx, s.namespace, args[0], s.revealed(), largePages) {
-		if err != nil {
-			return err
-		}
-		if address, err := document.ParseAddress(m.Address); group.IsZero() || err == nil && address.Within(group) {
-			members = append(members, m)
-		}
+	members, err := s.members(ctx, args[0], s.revealed())
+	if err != nil {
+		return err
 	}
+	members = slices.DeleteFunc(members, func(m *client.Member) bool { return !inGroup(m.Address, group) })
 	if len(members) == 0 && !group.IsZero() {
 		return fmt.Errorf("there is no record at or below %s", group)
 	}
@@ -71,12 +68,12 @@ func (s *session) showState(ctx context.Context, args []string) error {
 }
 
 func (s *session) listDependents(ctx context.Context, args []string) error {
-	m, err := s.client.Member(ctx, s.namespace, args[0], args[1])
+	e, err := s.explain(ctx, args[0], args[1])
 	if err != nil {
 		return err
 	}
-	return s.show(m.Dependents, func() {
-		for _, address := range m.Dependents {
+	return s.show(e.Dependents, func() {
+		for _, address := range e.Dependents {
 			s.out.line("%s", plain(address))
 		}
 	})
@@ -91,11 +88,10 @@ func (s *session) moveState(ctx context.Context, args []string) error {
 }
 
 func (s *session) removeState(ctx context.Context, args []string) error {
-	stack, addresses := args[0], args[1:]
-	for _, address := range addresses { // so that a misspelt one stops them all
-		if _, err := s.client.Member(ctx, s.namespace, stack, address); err != nil {
-			return err
-		}
+	stack := args[0]
+	addresses, err := s.recordsAt(ctx, stack, args[1:]) // first, so that a misspelt one stops them all
+	if err != nil {
+		return err
 	}
 	for _, address := range addresses {
 		if _, err := s.client.ForgetMember(ctx, s.namespace, stack, address); err != nil {
@@ -150,6 +146,3 @@ func (s *session) declaredType(ctx context.Context, stack, text string) (string,
 	}
 	return "", fmt.Errorf("%s declares no new resource at %s", s.source.name(), address)
 }
-
-// largePages keeps the requests few, since the gateway reads a whole stack for each page.
-var largePages = client.Where("limit", "1000")

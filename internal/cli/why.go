@@ -10,7 +10,7 @@ import (
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
-// explanation is what `why` finds out about an address.
+// explanation is what `why` finds out about an address, which may be that of a group.
 type explanation struct {
 	Address string `json:"address"`
 	// Changes is nil if no document was given. It has two entries where the type at an address changes.
@@ -22,7 +22,7 @@ type explanation struct {
 }
 
 func whyCommand() *cobra.Command {
-	s := newSession("why STACK ADDRESS", "Say why an address changes, and what it depends on", func(s *session, ctx context.Context, args []string) error {
+	s := newSession("why STACK ADDRESS", "Say why an address or a group changes, and what it depends on", func(s *session, ctx context.Context, args []string) error {
 		e, err := s.explain(ctx, args[0], args[1])
 		if err != nil {
 			return err
@@ -38,21 +38,65 @@ func (s *session) explain(ctx context.Context, stack, text string) (*explanation
 	if err != nil {
 		return nil, err
 	}
-	e := &explanation{Address: address.String(), DependsOn: []string{}, Dependents: []string{}, plan: &client.Plan{}}
-	if s.source.file != "" || s.source.inputs != nil || s.source.replace != nil {
-		if e.plan, err = s.makePlan(ctx, stack, false); err != nil {
+	plan, planned := &client.Plan{}, s.source.file != "" || s.source.inputs != nil || s.source.replace != nil
+	if planned {
+		if plan, err = s.makePlan(ctx, stack, false); err != nil {
 			return nil, err
 		}
-		e.Changes = append([]*client.Change{}, changesAt(e.plan, e.Address)...)
 	}
-	recorded := e.Address
+	members, err := s.members(ctx, stack)
+	if err != nil && !hasCode(err, "not_found") { // the plan may be of a new stack
+		return nil, err
+	}
+	known := addressesOf(members)
+	for _, c := range plan.Changes {
+		known = append(known, c.Address)
+	}
+	var e *explanation
+	switch named := namedBy(address, known); {
+	case len(named) == 0:
+		return nil, s.noRecord(ctx, stack, address)
+	case named[0] == address.String():
+		e = explainOne(named[0], plan, members)
+	default:
+		e = explainGroup(address, named, plan, members)
+	}
+	if !planned {
+		e.Changes = nil
+	}
+	return e, nil
+}
+
+// explainGroup has the changes of all the addresses in a group, and the references that cross its edge.
+func explainGroup(group document.Address, addresses []string, plan *client.Plan, members []*client.Member) *explanation {
+	e := &explanation{Address: group.String(), DependsOn: []string{}, Dependents: []string{}, plan: plan}
+	inside, changes := map[string]bool{}, map[*client.Change]bool{}
+	for _, address := range addresses {
+		one := explainOne(address, plan, members)
+		inside[address], inside[one.Address] = true, true // these differ if it is moved out
+		for _, c := range one.Changes {
+			changes[c] = true
+		}
+		e.DependsOn, e.Dependents = append(e.DependsOn, one.DependsOn...), append(e.Dependents, one.Dependents...)
+	}
+	outside := func(addresses []string) []string {
+		slices.Sort(addresses)
+		return slices.DeleteFunc(slices.Compact(addresses), func(address string) bool { return inside[address] })
+	}
+	e.DependsOn, e.Dependents = outside(e.DependsOn), outside(e.Dependents)
+	e.Changes = slices.DeleteFunc(append([]*client.Change{}, plan.Changes...), func(c *client.Change) bool { return !changes[c] })
+	return e
+}
+
+func explainOne(address string, plan *client.Plan, members []*client.Member) *explanation {
+	e := &explanation{Address: address, DependsOn: []string{}, Dependents: []string{}, plan: plan}
+	e.Changes = append([]*client.Change{}, changesAt(plan, address)...)
+	recorded := address
 	if len(e.Changes) > 0 && e.Changes[0].MovedFrom != nil {
 		e.Address, recorded = e.Changes[0].Address, *e.Changes[0].MovedFrom
 	}
-	if member, err := s.client.Member(ctx, s.namespace, stack, recorded); err == nil {
-		e.DependsOn, e.Dependents = member.DependsOn, member.Dependents
-	} else if len(e.Changes) == 0 || !hasCode(err, "not_found") {
-		return nil, err
+	if i := slices.IndexFunc(members, func(m *client.Member) bool { return m.Address == recorded }); i >= 0 {
+		e.DependsOn, e.Dependents = members[i].DependsOn, slices.Clone(members[i].Dependents)
 	}
 	// For what the plan declares, the document's references replace the recorded ones.
 	for _, c := range e.plan.Changes {
@@ -68,7 +112,7 @@ func (s *session) explain(ctx context.Context, stack, text string) (*explanation
 		}
 	}
 	slices.Sort(e.Dependents)
-	return e, nil
+	return e
 }
 
 func concerns(c *client.Change, address string) bool {

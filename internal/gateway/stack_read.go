@@ -137,6 +137,11 @@ func (g *Gateway) Member(ctx context.Context, c Call, name string, address docum
 			return view.Members(c.Catalog, all, c.Reveal)(r), nil
 		}
 	}
+	for _, text := range addresses {
+		if below, err := document.ParseAddress(text); err == nil && below.Within(address) {
+			return nil, problem.New(problem.NotFound, "%s is a group, so its records are below it, such as %s", address, below)
+		}
+	}
 	return nil, problem.New(problem.NotFound, "there is no record at %s%s", address, problem.Suggest(address.String(), addresses))
 }
 
