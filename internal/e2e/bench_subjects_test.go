@@ -193,7 +193,7 @@ type reference struct{ workspace }
 
 // newReference declares so many of random_integer.
 func (b bench) newReference(count int, env ...string) reference {
-	r := reference{newDefaultWorkspace(b, env...)}
+	r := reference{newDefaultWorkspace(b, "tofu", env...)}
 	r.write("main.tf", fmt.Sprintf("resource \"random_integer\" \"n\" {\ncount = %d\nmin = 1\nmax = 1000000\n}\n", count))
 	r.tofu("init")
 	return r

@@ -16,11 +16,18 @@ func (w workspace) requireNoChange() {
 	w.tofu("plan", "-detailed-exitcode", "-input=false")
 }
 
-// checkExport exports what is at a path, a namespace or a stack, and requires the CLI to find it valid
+// checkExport exports what is at a path, a namespace or a stack, and requires both CLIs to find it valid
 // and to plan no change. Env sets its variables. It returns the answer that held main.tf.
 func checkExport(t *testing.T, c *client, path string, env ...string) *reply {
 	t.Helper()
-	w, config := newWorkspace(t, env...), c.get(path+"/export").is(200)
+	newWorkspaceOf(t, "terraform", env...).checkExport(c, path)
+	return newWorkspace(t, env...).checkExport(c, path)
+}
+
+// checkExport is the function of that name, for the workspace's CLI alone.
+func (w workspace) checkExport(c *client, path string) *reply {
+	w.t.Helper()
+	config := c.get(path + "/export").is(200)
 	w.write("main.tf", config.body)
 	w.write("terraform.tfstate", c.get(path+"/tfstate").is(200).body)
 	w.requireNoChange()
@@ -93,13 +100,14 @@ resources:
     single_block: {value: one, list_block: [{key: deep}]}
     set_block: [{value: z}, {value: "${local.base}"}]
   dynamic: {$type: test_dynamic, input: {list: [1, "two", true], port: "${port.result}"}}
-  login: {$type: test_write_only, password_wo: never-stored, password_version: 1}
+  literal: {$type: object, title: literal, secret: written-out}
+  harmless: {$type: object, title: harmless, secret: "${doubled.name}"}
 outputs: {url: "http://localhost:${port.result}", password: "${password.result}", both: {ids: ["${zones.eu.id}", fixed]}}
 `).is(201)
-		checkExport(t, c, "acme/stacks/all", variables...).hides("the-backend-token", "never-stored", "title").says(
+		checkExport(t, c, "acme/stacks/all", variables...).hides("the-backend-token", "title").says(
 			`provider = test.us`, `secret = random_password.password.result`, `"eu-${local.base}"`, `upper(test_object.zones_eu.name)`,
 			`port = random_integer.port.result`, "rule {", `sensitive("a-secret-word")`, `depends_on = [random_password.password]`,
-			"prevent_destroy = true", `keepers["x"]`, `var.test_write_only_login_password_wo`, `"http://localhost:${random_integer.port.result}"`)
+			"prevent_destroy = true", `keepers["x"]`, `"http://localhost:${random_integer.port.result}"`)
 		c.get("acme/operations?limit=1").has("/items/0/kind", "reveal")
 		for _, route := range []string{"acme/stacks/all/export", "acme/stacks/all/tfstate", "acme/export", "acme/tfstate"} {
 			g.in(t).as("key-of-admin").get(route).fails(403, "forbidden")
@@ -108,11 +116,20 @@ outputs: {url: "http://localhost:${port.result}", password: "${password.result}"
 		c.get("acme/stacks/none/export").fails(404, "not_found")
 	})
 
+	t.Run("write-only", func(t *testing.T) { // The pinned Terraform is older than ephemeral variables.
+		t.Parallel()
+		c := g.in(t).as("key-of-root")
+		c.put("initech/stacks/login", `resources: {login: {$type: test_write_only, password_wo: never-stored, password_version: 1}}`).is(201)
+		newWorkspace(t, variables...).checkExport(c, "initech/stacks/login").hides("never-stored").says(`var.test_write_only_login_password_wo`)
+	})
+
 	t.Run("namespace", func(t *testing.T) {
 		t.Parallel()
 		c := g.in(t).as("key-of-root")
 		c.put("globex/resources/object/1st", `{"region": "us", "spec": {"title": "first", "secret": "s"}}`).is(201)
 		c.put("globex/resources/random_pet/pet", `{"spec": {}, "refs": {"/prefix": "object/1st.title"}}`).is(201)
+		c.put("globex/resources/object/plain", `{"spec": {"title": "plain"}, "refs": {"/secret": "object/1st.title"}}`).is(201)
+		c.put("globex/resources/object/secret", `{"spec": {"title": "secret"}, "refs": {"/secret": "object/1st.secret"}}`).is(201)
 		c.put("globex/resources/pair/two", `{"spec": {"top": 9}}`).is(201)
 		c.put("globex/stacks/apart", `resources: {apart: {$type: random_pet}}`).is(201)
 
@@ -122,6 +139,7 @@ outputs: {url: "http://localhost:${port.result}", password: "${password.result}"
 			t.Fatal(output)
 		}
 		w.requireNoChange()
+		newWorkspaceOf(t, "terraform", variables...).checkExport(c, "globex")
 		printed(t, w.read("main.tf")).says(`prefix = test_object._1st.name`, `"two-${random_integer.pair_two_n.result}"`).hides("apart")
 		if output, code := cli.run("export", "-n", "globex"); code != 1 || !strings.Contains(output, "in the way") {
 			t.Errorf("a second export overwrote the first: %s", output)

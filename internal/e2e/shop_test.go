@@ -38,7 +38,7 @@ func TestShop(t *testing.T) {
 	s.oneNameInTwoRegions()
 	s.onlyThePolicyWaits()
 	s.whatAChangeCosts()
-	checkExport(t, s.client, shopStack, "AWS_ENDPOINT_URL="+moto, "TF_VAR_aws_secret_key=x").says("aws_iam_role.writers_checkout_role")
+	newWorkspace(t, "AWS_ENDPOINT_URL="+moto, "TF_VAR_aws_secret_key=x").checkExport(s.client, shopStack).says("aws_iam_role.writers_checkout_role")
 	s.policyLetsGoFirst(t)
 }
 

@@ -24,7 +24,7 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// Export is a configuration and its state, on which `tofu plan` shows no change.
+// Export is a configuration and its state, on which neither OpenTofu nor Terraform plans a change.
 type Export struct {
 	Config, State []byte
 }

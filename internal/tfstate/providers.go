@@ -55,11 +55,12 @@ func (u *providerUse) source() string {
 
 func (u *providerUse) reference() string { return strings.TrimSuffix(u.local+"."+u.alias, ".") }
 
-// stateAddress is how a state file names it.
+// stateAddress is how a state file names it, which takes a host. A source with none gets Terraform's:
+// OpenTofu reads that as its own unless the configuration spells it out, and Terraform has no such rule.
 func (u *providerUse) stateAddress() string {
 	source := u.source()
 	if strings.Count(source, "/") == 1 {
-		source = "registry.opentofu.org/" + source
+		source = "registry.terraform.io/" + source
 	}
 	return strings.TrimSuffix(`provider["`+source+`"].`+u.alias, ".")
 }

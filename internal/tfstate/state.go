@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
 )
 
@@ -56,34 +54,11 @@ func (x *exporter) stateText() ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-// sensitivePaths must be what Terraform works out from the configuration and the schema, or it plans
-// an update of nothing but these.
+// sensitivePaths are those that the configuration makes sensitive. A CLI that finds other paths than it
+// works out plans an update of nothing but these. What the schema makes sensitive is left out: older
+// CLIs do not count it, and newer ones add it when they refresh.
 func (b *block) sensitivePaths() [][]step {
-	paths := slices.Clone(b.sensitive)
-	var walk func(f *catalog.Field, n *doc.Node, path []step, inSet bool)
-	walk = func(f *catalog.Field, n *doc.Node, path []step, inSet bool) {
-		below := func(s step) []step {
-			if inSet || f.Kind == catalog.Set {
-				return path
-			}
-			return append(slices.Clip(path), s)
-		}
-		switch {
-		case f == nil || n == nil:
-			return
-		case f.Sensitive:
-			paths = append(paths, path)
-			return
-		}
-		for i, item := range n.Items {
-			walk(f.Named(strconv.Itoa(i)), item, below(indexStep(i, "number")), inSet || f.Kind == catalog.Set)
-		}
-		for _, entry := range n.Fields {
-			walk(f.Named(entry.Key), entry.Value, below(keyStep(f, entry.Key)), inSet)
-		}
-	}
-	walk(b.Type.Root(), b.State.Tree, nil, false)
 	compare := func(a, b []step) int { return bytes.Compare(marshal(a), marshal(b)) }
-	slices.SortFunc(paths, compare)
+	paths := slices.SortedFunc(slices.Values(b.sensitive), compare)
 	return append([][]step{}, slices.CompactFunc(paths, func(a, b []step) bool { return compare(a, b) == 0 })...)
 }

@@ -184,6 +184,10 @@ func (w *writer) expression(v value) string {
 		return w.encoded(v)
 	}
 	text, ok := w.fixed[v.pointer]
+	if ok && w.block != nil && f != nil && f.Sensitive { // a record does not say whether this ref's target is sensitive too
+		w.markSensitive(v)
+		return "sensitive(" + text + ")"
+	}
 	if !ok && v.staysAnExpression() {
 		text, ok = w.block.scope.expression(v.expr, w.block.reads)
 	}
@@ -193,7 +197,8 @@ func (w *writer) expression(v value) string {
 	case !ok:
 		text = scalar(f, v.node)
 	}
-	if w.markSecrets(v); ok || !v.node.Secret || f != nil && f.Sensitive {
+	w.markSecrets(v)
+	if ok || !v.node.Secret {
 		return text // Terraform knows already what is sensitive in it
 	}
 	return "sensitive(" + text + ")"
