@@ -15,6 +15,7 @@ import (
 // A Requirement says which provider is wanted. It needs a Source or a Path.
 type Requirement struct {
 	// Source is an address such as "hashicorp/random" or "example.com/acme/cloud".
+	// With no host, either of the OpenTofu and Terraform registries will do.
 	Source string
 	// Version is exact, or a constraint such as "~> 3.9". Empty means the newest.
 	// A pre-release is chosen only when it is asked for.
@@ -30,8 +31,12 @@ type Binary struct {
 	// Source is namespace/type for the OpenTofu and Terraform registries, which count
 	// as one, and host/namespace/type for any other. It is empty for a bare path.
 	Source string
+	// Host is the registry that the Requirement named. It is empty if that named none.
+	Host string
 	// Version is empty for a path that came without an exact version.
 	Version string
+	// Warning, if set, says why the binary may not be from that registry.
+	Warning string
 }
 
 // An Installer finds provider binaries, and downloads those that it lacks.
@@ -44,6 +49,10 @@ type Installer struct {
 	CacheDir string
 	// Offline forbids downloads.
 	Offline bool
+	// LockFile, if set, is the path of a file in the format of .terraform.lock.hcl. Every
+	// provider but one at a Path must be in it, gets its version from it, and must have
+	// one of its h1 hashes, wherever it is found.
+	LockFile string
 
 	// TofuMirror, if set, is the URL of a mirror of OpenTofu's releases, which
 	// serves api.json and vVERSION/ARTIFACT.
@@ -58,20 +67,24 @@ type Installer struct {
 //
 // Downloading is left to `tofu init` or `terraform init`, so the CLI's checks,
 // mirrors and credentials apply. Where neither is on PATH, tofu is downloaded first.
+//
+// If the source names one public registry, and the provider is installed only under the
+// other, that version is downloaded anew. Failing that, the installed one is returned
+// with a Warning. One that matches the LockFile needs neither.
 func (i *Installer) Find(ctx context.Context, req Requirement) (Binary, error) {
-	return resolve(req, func(want wantedProvider) (mirrorPackage, error) { return i.find(ctx, want) })
+	return i.resolve(req, func(want wantedProvider) (foundPackage, error) { return i.find(ctx, want) })
 }
 
 // Install finds a provider as [Installer.Find] does, and copies it into the filesystem mirror at
 // dir, which is searched too. An Installer with dir among its Dirs then finds it offline.
 // An empty dir means CacheDir. The binary at req.Path stays where it is.
 func (i *Installer) Install(ctx context.Context, req Requirement, dir string) (Binary, error) {
-	return resolve(req, func(want wantedProvider) (mirrorPackage, error) {
+	return i.resolve(req, func(want wantedProvider) (foundPackage, error) {
 		from := *i
 		if dir == "" {
 			cache, err := i.cache()
 			if err != nil {
-				return mirrorPackage{}, err
+				return foundPackage{}, err
 			}
 			dir = cache.providers()
 		} else {
@@ -81,18 +94,33 @@ func (i *Installer) Install(ctx context.Context, req Requirement, dir string) (B
 		if err != nil {
 			return found, err
 		}
-		return addToMirror(dir, want, found)
+		original := found.path
+		found.mirrorPackage, err = addToMirror(dir, want, found.mirrorPackage)
+		if err != nil || found.path == original {
+			return found, err
+		}
+		return found, want.lock.check(found.mirrorPackage, found.path) // Its place may have been taken already.
 	})
 }
 
+// A foundPackage is unpacked, and matches the lock file if there is one.
+type foundPackage struct {
+	mirrorPackage
+	warning string
+}
+
 // resolve returns the binary at req.Path, or else the one in the package that locate returns.
-func resolve(req Requirement, locate func(wantedProvider) (mirrorPackage, error)) (Binary, error) {
-	want, err := parseRequirement(req)
+func (i *Installer) resolve(req Requirement, locate func(wantedProvider) (foundPackage, error)) (Binary, error) {
+	asked, err := parseRequirement(req)
 	if err != nil {
 		return Binary{}, err
 	}
 	if req.Path != "" {
-		return binaryAt(req.Path, want)
+		return binaryAt(req.Path, asked)
+	}
+	want, err := lockedBy(i.LockFile, asked)
+	if err != nil {
+		return Binary{}, fmt.Errorf("%s: %w", asked, err)
 	}
 	found, err := locate(want)
 	if err != nil {
@@ -102,7 +130,7 @@ func resolve(req Requirement, locate func(wantedProvider) (mirrorPackage, error)
 	if err != nil {
 		return Binary{}, fmt.Errorf("%s: %w", want, err)
 	}
-	return Binary{Path: path, Source: want.source(), Version: found.version.String()}, nil
+	return Binary{Path: path, Source: want.source(), Host: asked.host, Version: found.version.String(), Warning: found.warning}, nil
 }
 
 func binaryAt(path string, want wantedProvider) (Binary, error) {
@@ -116,11 +144,55 @@ func binaryAt(path string, want wantedProvider) (Binary, error) {
 	if err != nil {
 		return Binary{}, fmt.Errorf("%s cannot be run: %w", path, err)
 	}
-	return Binary{Path: path, Source: want.source(), Version: want.exactVersion()}, nil
+	return Binary{Path: path, Source: want.source(), Host: want.host, Version: want.exactVersion()}, nil
 }
 
-// find returns an unpacked package.
-func (i *Installer) find(ctx context.Context, want wantedProvider) (mirrorPackage, error) {
+func (i *Installer) find(ctx context.Context, want wantedProvider) (foundPackage, error) {
+	installed, err := i.installed(want)
+	if err == nil {
+		return foundPackage{mirrorPackage: installed}, want.lock.check(installed, installed.String())
+	}
+	if _, missing := errors.AsType[notInstalled](err); !missing {
+		return foundPackage{}, err
+	}
+	if slices.Contains(publicRegistries, want.host) {
+		either := want
+		either.host = ""
+		if standIn, err := i.installed(either); err == nil {
+			return i.replace(ctx, want, standIn)
+		}
+	}
+	if i.Offline {
+		return foundPackage{}, err
+	}
+	downloaded, err := i.download(ctx, want)
+	return foundPackage{mirrorPackage: downloaded}, err
+}
+
+// replace chooses between a download, and a package that is filed under the other public registry.
+// That one may well be from the wanted registry: the first release filed both under OpenTofu's.
+func (i *Installer) replace(ctx context.Context, want wantedProvider, standIn mirrorPackage) (foundPackage, error) {
+	mismatch := want.lock.check(standIn, standIn.String())
+	if want.lock != nil && mismatch == nil {
+		return foundPackage{mirrorPackage: standIn}, nil
+	}
+	failure := errors.New("downloads are off")
+	if !i.Offline {
+		downloaded, err := i.download(ctx, want.only(standIn.version))
+		if err == nil || ctx.Err() != nil {
+			return foundPackage{mirrorPackage: downloaded}, err
+		}
+		failure = err
+	}
+	if mismatch != nil {
+		return foundPackage{}, errors.Join(mismatch, failure)
+	}
+	warning := fmt.Sprintf("%s is not installed, so the one under %s stands in: %v", want.only(standIn.version), standIn.host, failure)
+	return foundPackage{standIn, warning}, nil
+}
+
+// installed returns an unpacked package from Dirs, or else from the cache, or else notInstalled.
+func (i *Installer) installed(want wantedProvider) (mirrorPackage, error) {
 	mirrored, err := searchMirrors(want, i.Dirs...)
 	if err != nil {
 		return mirrorPackage{}, err
@@ -144,11 +216,7 @@ func (i *Installer) find(ctx context.Context, want wantedProvider) (mirrorPackag
 	if best, ok := want.choose(cached); ok {
 		return best, nil
 	}
-
-	if i.Offline {
-		return mirrorPackage{}, notInstalled(append(slices.Clone(i.Dirs), cache.providers()), append(mirrored, cached...))
-	}
-	return i.download(ctx, cache, want)
+	return mirrorPackage{}, notInstalled{searched: append(slices.Clone(i.Dirs), cache.providers()), others: append(mirrored, cached...)}
 }
 
 func (i *Installer) cache() (installCache, error) {
@@ -164,12 +232,18 @@ func (i *Installer) cache() (installCache, error) {
 	return installCache(dir), err
 }
 
-func notInstalled(searched []string, others []mirrorPackage) error {
-	slices.SortFunc(others, func(a, b mirrorPackage) int { return a.version.Compare(b.version) })
+// notInstalled says that no package fits. Only an offline Installer returns it.
+type notInstalled struct {
+	searched []string
+	others   []mirrorPackage
+}
+
+func (e notInstalled) Error() string {
+	others := slices.SortedFunc(slices.Values(e.others), func(a, b mirrorPackage) int { return a.version.Compare(b.version) })
 	var versions []string
 	for _, other := range others {
 		versions = append(versions, other.version.String())
 	}
-	return fmt.Errorf("not installed for %s, and downloads are off: looked in %s, and found %s", mirrorPlatform,
-		strings.Join(searched, ", "), cmp.Or(strings.Join(slices.Compact(versions), ", "), "no version of it"))
+	return fmt.Sprintf("not installed for %s, and downloads are off: looked in %s, and found %s", mirrorPlatform,
+		strings.Join(e.searched, ", "), cmp.Or(strings.Join(slices.Compact(versions), ", "), "no version of it"))
 }

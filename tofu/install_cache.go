@@ -63,7 +63,7 @@ func addToMirror(mirror string, want wantedProvider, p mirrorPackage) (mirrorPac
 		return os.MkdirTemp(filepath.Dir(dir), ".staged-")
 	}
 	err := publish(dir, stage, func(staged string) error { return copyProviderPackage(staged, os.DirFS(p.path)) })
-	return mirrorPackage{path: dir, version: p.version}, err
+	return p.copiedTo(dir), err
 }
 
 // publish makes dir exist, by renaming a directory that stage has made and fill has written.
@@ -116,7 +116,7 @@ func (c installCache) unpack(p mirrorPackage) (mirrorPackage, error) {
 	if err != nil {
 		return p, fmt.Errorf("unpacking %s: %w", p.path, err)
 	}
-	return mirrorPackage{path: dir, version: p.version}, nil
+	return mirrorPackage{path: dir, host: p.host, version: p.version, archive: p.path}, nil
 }
 
 // copyProviderPackage writes only directories and regular files. A link on disk

@@ -17,7 +17,11 @@ import (
 )
 
 // download has the CLI install the provider in a directory of its own, and copies it into the cache.
-func (i *Installer) download(ctx context.Context, cache installCache, want wantedProvider) (mirrorPackage, error) {
+func (i *Installer) download(ctx context.Context, want wantedProvider) (mirrorPackage, error) {
+	cache, err := i.cache()
+	if err != nil {
+		return mirrorPackage{}, err
+	}
 	cli, err := i.cli(ctx, cache)
 	if err != nil {
 		return mirrorPackage{}, fmt.Errorf("neither tofu nor terraform is on PATH, and downloading tofu failed: %w", err)
@@ -38,15 +42,18 @@ func (i *Installer) download(ctx context.Context, cache installCache, want wante
 	if !ok {
 		return mirrorPackage{}, fmt.Errorf("%s init installed no version that fits, for %s", cli, mirrorPlatform)
 	}
+	if err := want.lock.check(got, "the download"); err != nil {
+		return mirrorPackage{}, err
+	}
 
 	// A copy, since the CLI may only have linked to a mirror or to its own cache.
 	dir := want.placeIn(cache.providers(), got)
 	err = cache.ensure(dir, func(staged string) error { return copyProviderPackage(staged, os.DirFS(got.path)) })
-	return mirrorPackage{path: dir, version: got.version}, err
+	return got.copiedTo(dir), err
 }
 
 func runInit(ctx context.Context, cli, dir string, want wantedProvider) error {
-	requirement := map[string]string{"source": want.source()}
+	requirement := map[string]string{"source": want.sourceWithHost()}
 	if len(want.constraint) > 0 {
 		requirement["version"] = want.constraint.String()
 	}

@@ -22,13 +22,14 @@ import (
 )
 
 // useCLIConfig gives the CLI one way to install providers, so that it asks no
-// registry, and leaves on PATH only the real tofu under the given names.
+// registry, and leaves on PATH only the real CLIs of the given names.
 func useCLIConfig(t *testing.T, method string, cliNames ...string) {
 	t.Helper()
-	home, cli := t.TempDir(), testenv.Tool(t, "tofu")
+	testenv.SkipIfShort(t, "needs a real CLI")
+	home := t.TempDir()
 	plantFile(t, filepath.Join(home, "tofurc"), "provider_installation {\n"+method+"\n}\n", 0o644)
 	for _, name := range cliNames {
-		plantLink(t, filepath.Join(home, name), cli)
+		plantLink(t, filepath.Join(home, name), testenv.Tool(t, name))
 	}
 	t.Setenv("TF_CLI_CONFIG_FILE", filepath.Join(home, "tofurc"))
 	t.Setenv("TF_PLUGIN_CACHE_DIR", "")
@@ -36,33 +37,48 @@ func useCLIConfig(t *testing.T, method string, cliNames ...string) {
 	t.Setenv("PATH", home)
 }
 
-// useNetworkMirror serves acme/cloud to the CLI over TLS on loopback, and counts
-// the requests. Version 0.1.0 does not match its checksum.
-func useNetworkMirror(t *testing.T, cliNames ...string) *atomic.Int32 {
-	t.Helper()
+// A networkMirror serves acme/cloud under any host. Under Terraform's registry it is another build.
+// Version 0.1.0 does not match its checksum.
+type networkMirror struct {
+	url      string
+	requests atomic.Int32
+}
+
+func networkMirrorFiles(t *testing.T, content string) map[string]string {
 	files := map[string]string{"index.json": `{"versions": {"0.1.0": {}, "1.0.0": {}, "1.1.0": {}, "2.0.0": {}}}`}
 	for _, version := range []string{"0.1.0", "1.0.0", "1.1.0", "2.0.0"} {
-		files[version+".zip"] = providerArchive(t, "downloaded")
+		files[version+".zip"] = providerArchive(t, content)
 		files[version+".json"] = fmt.Sprintf(`{"archives": {%q: {"url": "%s.zip", "hashes": ["zh:%x"]}}}`,
 			installPlatform, version, sha256.Sum256([]byte(files[version+".zip"])))
 	}
 	files["0.1.0.zip"] = providerArchive(t, "tampered")
+	return files
+}
 
-	var requests atomic.Int32
+// useNetworkMirror has the CLI install from a networkMirror, over TLS on loopback.
+func useNetworkMirror(t *testing.T, cliNames ...string) *networkMirror {
+	t.Helper()
+	usual, terraforms := networkMirrorFiles(t, "downloaded"), networkMirrorFiles(t, "from Terraform's registry")
+	mirror := new(networkMirror)
 	mux := http.NewServeMux()
 	mux.HandleFunc("/{host}/acme/cloud/{file}", func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
+		mirror.requests.Add(1)
+		files := usual
+		if r.PathValue("host") == "registry.terraform.io" {
+			files = terraforms
+		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, files[r.PathValue("file")])
 	})
 	server := httptest.NewTLSServer(mux)
 	t.Cleanup(server.Close)
+	mirror.url = server.URL + "/"
 
 	certificate := filepath.Join(t.TempDir(), "mirror.pem")
 	plantFile(t, certificate, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), 0o644)
 	t.Setenv("SSL_CERT_FILE", certificate)
-	useCLIConfig(t, fmt.Sprintf("network_mirror { url = %q }", server.URL+"/"), cliNames...)
-	return &requests
+	useCLIConfig(t, fmt.Sprintf("network_mirror { url = %q }", mirror.url), cliNames...)
+	return mirror
 }
 
 // onlineInstaller cannot reach OpenTofu's releases: its mirror of them is empty.
@@ -73,7 +89,7 @@ func onlineInstaller(t *testing.T) *tofu.Installer {
 }
 
 func TestInstallerDownloads(t *testing.T) {
-	requests := useNetworkMirror(t, "tofu")
+	requests := &useNetworkMirror(t, "tofu", "terraform").requests // Of the two, tofu is taken.
 	// Settings meant for the user's own runs.
 	t.Setenv("TF_DATA_DIR", t.TempDir())
 	t.Setenv("TF_CLI_ARGS_init", "-no-such-flag")
@@ -98,13 +114,57 @@ func TestInstallerDownloads(t *testing.T) {
 
 	// The cache comes before the registry, and the mirrors before the cache.
 	requests.Store(0)
-	expectInstalled(t, i, tofu.Requirement{Source: "registry.terraform.io/acme/cloud"}, "acme/cloud 1.1.0: downloaded")
+	expectInstalled(t, i, tofu.Requirement{Source: "registry.opentofu.org/acme/cloud"}, "acme/cloud 1.1.0: downloaded")
 	i.Dirs = []string{t.TempDir()}
 	plantUnpacked(t, i.Dirs[0], "registry.terraform.io", "1.0.0", "mirrored")
 	expectInstalled(t, i, tofu.Requirement{Source: "acme/cloud"}, "acme/cloud 1.0.0: mirrored")
 	if n := requests.Load(); n != 0 {
 		t.Errorf("%d requests for what was installed", n)
 	}
+}
+
+func TestInstallerKeepsTheHost(t *testing.T) {
+	useNetworkMirror(t, "tofu")
+	i, dir := onlineInstaller(t), t.TempDir()
+	req := tofu.Requirement{Source: "registry.terraform.io/acme/cloud", Version: "2.0.0"}
+	binary, err := i.Install(t.Context(), req, dir)
+	want := tofu.Binary{
+		Path:   filepath.Join(dir, req.Source, "2.0.0", installPlatform, "terraform-provider-cloud_x5"),
+		Source: "acme/cloud", Host: "registry.terraform.io", Version: "2.0.0",
+	}
+	if err != nil || binary != want {
+		t.Errorf("Install = %+v (%v), want %+v", binary, err, want)
+	}
+
+	// The cache holds the builds of both registries, and no mirror under the other host comes before it.
+	other := tofu.Requirement{Source: "registry.opentofu.org/acme/cloud"}
+	expectInstalled(t, i, other, "acme/cloud 2.0.0: downloaded")
+	i.Offline, i.Dirs = true, []string{dir}
+	expectInstalled(t, i, other, "acme/cloud 2.0.0: downloaded")
+	i.Dirs = nil
+	expectInstalled(t, i, req, "acme/cloud 2.0.0: from Terraform's registry")
+}
+
+// The first release filed all that it downloaded from a public registry under OpenTofu's.
+func TestInstallerTakesTheOtherRegistrysPackageOnlyIfItMust(t *testing.T) {
+	useNetworkMirror(t, "tofu")
+	i := onlineInstaller(t)
+	for _, version := range []string{"0.1.0", "1.0.0"} {
+		plantUnpacked(t, filepath.Join(i.CacheDir, "providers"), "registry.opentofu.org", version, "old")
+	}
+	expect := func(version, want, warning string) {
+		t.Helper()
+		req := tofu.Requirement{Source: "registry.terraform.io/acme/cloud", Version: version}
+		got := expectInstalled(t, i, req, want).Warning
+		if !strings.Contains(got, warning) || warning == "" && got != "" {
+			t.Errorf("the warning is %q, want %q", got, warning)
+		}
+	}
+	i.Offline = true
+	expect("", "acme/cloud 1.0.0: old", "under registry.opentofu.org stands in: downloads are off")
+	i.Offline = false
+	expect("0.1.0", "acme/cloud 0.1.0: old", "checksum")
+	expect("", "acme/cloud 1.0.0: from Terraform's registry", "")
 }
 
 func TestInstallerReportsFailedDownloads(t *testing.T) {
@@ -127,7 +187,7 @@ func TestInstallerReportsFailedDownloads(t *testing.T) {
 // From an unpacked mirror of its own, the CLI only links.
 func TestInstallerCopiesWhatTheCLILinks(t *testing.T) {
 	mirror := t.TempDir()
-	plantUnpacked(t, mirror, "registry.opentofu.org", "1.0.0", "linked")
+	plantUnpacked(t, mirror, "registry.terraform.io", "1.0.0", "linked")
 	useCLIConfig(t, fmt.Sprintf("filesystem_mirror { path = %q }", mirror), "terraform")
 	i := onlineInstaller(t)
 	expectInstalled(t, i, tofu.Requirement{Source: "acme/cloud"}, "acme/cloud 1.0.0: linked")

@@ -12,13 +12,15 @@ import (
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 )
 
-// publicRegistries serve the same providers under the same names.
+// publicRegistries serve the same providers under the same names, though not always the same builds.
 var publicRegistries = []string{"registry.opentofu.org", "registry.terraform.io"}
 
 // A wantedProvider is a parsed Requirement.
 type wantedProvider struct {
 	address    tfaddr.Provider // Zero for a bare path.
+	host       string          // The registry that is asked for. Empty if either public one will do.
 	constraint version.Constraints
+	lock       *providerLock // Nil if there is no lock file.
 }
 
 func parseRequirement(req Requirement) (want wantedProvider, err error) {
@@ -28,6 +30,9 @@ func parseRequirement(req Requirement) (want wantedProvider, err error) {
 	if req.Source != "" {
 		if want.address, err = parseProviderSource(req.Source); err != nil {
 			return want, fmt.Errorf("source %q: %w", req.Source, err)
+		}
+		if strings.Count(req.Source, "/") == 2 {
+			want.host = want.address.Hostname.String()
 		}
 	}
 	if req.Version != "" {
@@ -77,18 +82,18 @@ func parseVersionConstraint(text string) (version.Constraints, error) {
 
 // hosts are the directories of a mirror that can hold the provider.
 func (w wantedProvider) hosts() []string {
-	host := w.address.Hostname.String()
-	if slices.Contains(publicRegistries, host) {
+	if w.host == "" {
 		return publicRegistries
 	}
-	return []string{host}
+	return []string{w.host}
 }
 
 // placeIn is where an unpacked mirror keeps a package of the provider.
 func (w wantedProvider) placeIn(mirror string, p mirrorPackage) string {
-	return filepath.Join(mirror, w.hosts()[0], w.address.Namespace, w.address.Type, p.version.String(), mirrorPlatform)
+	return filepath.Join(mirror, p.host, w.address.Namespace, w.address.Type, p.version.String(), mirrorPlatform)
 }
 
+// source is as Binary.Source has it.
 func (w wantedProvider) source() string {
 	switch {
 	case w.address.IsZero():
@@ -99,8 +104,22 @@ func (w wantedProvider) source() string {
 	return w.address.String()
 }
 
+// sourceWithHost is the address to ask a CLI for.
+func (w wantedProvider) sourceWithHost() string {
+	if slices.Contains(publicRegistries, w.host) {
+		return w.host + "/" + w.source()
+	}
+	return w.source()
+}
+
 func (w wantedProvider) String() string {
-	return strings.TrimSpace(w.source() + " " + w.constraint.String())
+	return strings.TrimSpace(w.sourceWithHost() + " " + w.constraint.String())
+}
+
+// only narrows what is wanted to one version.
+func (w wantedProvider) only(v *version.Version) wantedProvider {
+	w.constraint = version.MustConstraints(version.NewConstraint(v.String()))
+	return w
 }
 
 // exactVersion is empty unless the constraint is a single version.

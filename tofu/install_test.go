@@ -81,17 +81,18 @@ func providerArchive(t *testing.T, content string, more ...archiveEntry) string 
 }
 
 // expectInstalled checks Find's answer, given as "SOURCE VERSION: CONTENT".
-func expectInstalled(t *testing.T, i *tofu.Installer, req tofu.Requirement, want string) {
+func expectInstalled(t *testing.T, i *tofu.Installer, req tofu.Requirement, want string) tofu.Binary {
 	t.Helper()
 	binary, err := i.Find(t.Context(), req)
 	if err != nil {
 		t.Errorf("Find(%+v): %v", req, err)
-		return
+		return binary
 	}
 	content, err := os.ReadFile(binary.Path)
 	if got := binary.Source + " " + binary.Version + ": " + string(content); err != nil || got != want {
 		t.Errorf("Find(%+v) = %q (%v), want %q", req, got, err, want)
 	}
+	return binary
 }
 
 func expectInstallError(t *testing.T, i *tofu.Installer, req tofu.Requirement, want ...string) {

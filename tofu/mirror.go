@@ -25,8 +25,22 @@ const (
 //	terraform-provider-TYPE_VERSION_PLATFORM.zip
 type mirrorPackage struct {
 	path    string
+	host    string // The registry that it is filed under.
 	version *version.Version
 	packed  bool
+	archive string // What it was unpacked from, if it was.
+}
+
+func (p mirrorPackage) String() string {
+	if p.archive != "" {
+		return p.path + ", unpacked from " + p.archive + ","
+	}
+	return p.path
+}
+
+// copiedTo is the copy of the package that a directory holds.
+func (p mirrorPackage) copiedTo(dir string) mirrorPackage {
+	return mirrorPackage{path: dir, host: p.host, version: p.version}
 }
 
 // searchMirrors lists every version of the provider, in the order of the mirrors.
@@ -38,7 +52,10 @@ func searchMirrors(want wantedProvider, mirrors ...string) ([]mirrorPackage, err
 			if err != nil {
 				return nil, fmt.Errorf("searching mirror %s: %w", mirror, err)
 			}
-			packages = append(packages, found...)
+			for _, p := range found {
+				p.host = host
+				packages = append(packages, p)
+			}
 		}
 	}
 	return packages, nil

@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/tofugate/tofugate/internal/testenv"
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
 )
 
@@ -149,4 +152,33 @@ outputs: {url: "http://localhost:${port.result}", password: "${password.result}"
 		c.put("globex/resources/object/lost", `{"spec": {"title": "lost"}}`).is(502)
 		c.get("globex/export").fails(409, "not_served").says("object/lost")
 	})
+}
+
+func TestAnExportKeepsTheHostOfASource(t *testing.T) {
+	t.Parallel()
+	sources := map[string]string{
+		"random": "registry.terraform.io/hashicorp/random", "time": "registry.opentofu.org/hashicorp/time", "null": "example.com/acme/null",
+	}
+	config := "providers:\n"
+	for name, source := range sources {
+		config += fmt.Sprintf("  %q: {source: %s, path: %q, resources: {'*': {}}}\n", name, source, testenv.Provider(t, name))
+	}
+	g := servePlain(t, config)
+	g.put("acme/stacks/all", `resources: {a: {$type: random_pet}, b: {$type: time_static}, c: {$type: null_resource}}`).is(201)
+	for cli := range defaultRegistries {
+		w := newWorkspaceOf(t, cli)
+		for name, source := range sources {
+			if !strings.HasPrefix(source, defaultRegistries[cli]) {
+				w.mirror(source, testenv.Version(name), testenv.Provider(t, name))
+			}
+		}
+		w.checkExport(g.client, "acme/stacks/all").says(slices.Collect(maps.Values(sources))...)
+	}
+
+	// On the way in, a private registry is told from the public ones, and those are not told apart.
+	state := g.get("acme/stacks/all/tfstate").is(200).body
+	g.post("globex/stacks/all/tfstate", strings.Replace(state, "example.com", "registry.terraform.io", 1)).fails(422, "invalid").says("example.com/acme/null")
+	g.delete("acme/stacks/all?forget=true")
+	respelt := strings.NewReplacer("example.com", "Example.com:443", "registry.terraform.io", "registry.opentofu.org")
+	g.post("globex/stacks/all/tfstate", respelt.Replace(state)).is(201)
 }

@@ -21,18 +21,20 @@ type providerUse struct {
 	*catalog.Provider
 	region       string
 	local, alias string
+	host         string // the registry that its source names, if any
 }
 
 func (x *exporter) use(p *catalog.Provider, region string) *providerUse {
 	region = cmp.Or(region, p.DefaultRegion())
-	u := &providerUse{Provider: p, region: region}
+	u := &providerUse{Provider: p, region: region, host: p.Binary.Host}
 	shared := false
 	for _, other := range x.providers {
 		if other.Provider == p && other.region == region {
 			return other
 		}
 		if other.source() == u.source() {
-			u.local, shared = other.local, shared || other.Provider != p
+			u.local, u.host = other.local, other.host
+			shared = shared || other.Provider != p
 		}
 	}
 	if u.local == "" {
@@ -47,10 +49,18 @@ func (x *exporter) use(p *catalog.Provider, region string) *providerUse {
 	return u
 }
 
-// source is the provider's address. One that the config names by its path alone gets a made-up
-// address, which a filesystem mirror can serve.
+// source is the same for all addresses of the provider. One that the config names by its path alone
+// gets a made-up one, which a filesystem mirror can serve.
 func (u *providerUse) source() string {
 	return cmp.Or(u.Binary.Source, "localhost/local/"+strings.ReplaceAll(u.Name, "_", "-"))
+}
+
+// address is the source with the host that the config gave it.
+func (u *providerUse) address() string {
+	if u.host != "" && strings.Count(u.source(), "/") == 1 {
+		return u.host + "/" + u.source()
+	}
+	return u.source()
 }
 
 func (u *providerUse) reference() string { return strings.TrimSuffix(u.local+"."+u.alias, ".") }
@@ -58,7 +68,7 @@ func (u *providerUse) reference() string { return strings.TrimSuffix(u.local+"."
 // stateAddress is how a state file names it, which takes a host. A source with none gets Terraform's:
 // OpenTofu reads that as its own unless the configuration spells it out, and Terraform has no such rule.
 func (u *providerUse) stateAddress() string {
-	source := u.source()
+	source := u.address()
 	if strings.Count(source, "/") == 1 {
 		source = "registry.terraform.io/" + source
 	}
@@ -70,7 +80,7 @@ func (x *exporter) providerBlocks() []*hclwrite.Block {
 	blocks := []*hclwrite.Block{hclwrite.NewBlock("terraform", nil)}
 	required := blocks[0].Body().AppendNewBlock("required_providers", nil).Body()
 	for _, u := range x.providers {
-		parts := []string{"source = " + quote(u.source())}
+		parts := []string{"source = " + quote(u.address())}
 		if u.Binary.Version != "" {
 			parts = append(parts, "version = "+quote(u.Binary.Version))
 		}

@@ -122,7 +122,8 @@ func (r resource) read(in instance, aliases map[string]string) *stack.Foreign {
 		fault("its provider cannot be read")
 		return f
 	}
-	f.Source = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(provider[1]), "registry.opentofu.org/"), "registry.terraform.io/")
+	source, _ := tofu.NormalizeSource(provider[1]) // one that is no address stays as it is, and matches no provider
+	f.Source = cmp.Or(source, provider[1])
 	if f.Region, ok = aliases[provider[2]]; provider[2] != "" && !ok {
 		fault("its provider has the alias %s; say which region that is, with alias=%s=REGION", provider[2], provider[2])
 	}
