@@ -23,6 +23,7 @@ type Schema struct {
 	providerMeta bool // The provider has a provider_meta schema.
 	planDestroy  bool // It wants to be asked before a destroy.
 	reusable     bool // A process works without being asked for its schema.
+	cacheErr     error
 }
 
 // identitySchema describes a resource type's identity. It is zero for a type

@@ -22,7 +22,7 @@ import (
 // If cache is not empty, it names a file in which the schema is kept, so that the
 // next call for the same binary starts no process. The file may be shared, and
 // deleted at any time. One that is stale or damaged is replaced, and one that
-// cannot be written is done without.
+// cannot be written is done without: see [Schema.CacheError].
 func ReadSchema(ctx context.Context, path, cache string) (*Schema, error) {
 	build, _ := executable.Read(path)
 	if build.ID == "" { // A script, say: nothing would tell that it has changed.
@@ -40,10 +40,13 @@ func ReadSchema(ctx context.Context, path, cache string) (*Schema, error) {
 	}
 	defer p.Close()
 	if cache != "" && p.schema.reusable {
-		_ = file.write(described)
+		p.schema.cacheErr = file.write(described)
 	}
 	return p.schema, nil
 }
+
+// CacheError says why [ReadSchema] could not write the schema to its cache. It is nil if that did not fail.
+func (s *Schema) CacheError() error { return s.cacheErr }
 
 // schemaFile holds a sum, and then a packedSchema. The sum covers that and the
 // binary's build id.

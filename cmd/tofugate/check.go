@@ -36,6 +36,9 @@ func checkCommand() *cobra.Command {
 			if err := server.JoinFaults(err, compileErr, cfg.CheckListen()); err != nil {
 				return err
 			}
+			for _, p := range types.Providers() {
+				warnOfBinary(cmd, p.Name, p.Binary)
+			}
 			out := cmd.OutOrStdout()
 			if len(cfg.Unset) > 0 {
 				fmt.Fprintf(out, "not set, so not checked: %s\n", strings.Join(cfg.Unset, ", "))

@@ -23,7 +23,10 @@ func installCommand() *cobra.Command {
 			"in spite of install.offline, though not of TOFUGATE_OFFLINE.",
 		Args: cobra.NoArgs,
 		RunE: flags.loading(true, func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-			installer := server.NewInstaller(cfg)
+			installer, err := server.NewInstaller(cfg)
+			if err != nil {
+				return err
+			}
 			installer.Offline, _ = strconv.ParseBool(os.Getenv("TOFUGATE_OFFLINE")) // load has refused a bad value
 			if dir != "" {
 				// A cache that was kept would put each provider into an image twice.
@@ -41,6 +44,7 @@ func installCommand() *cobra.Command {
 					faults = append(faults, config.Fault{File: cfg.File, Pos: p.Pos, Detail: fmt.Sprintf("provider %s: %v", p.Name, err)})
 					continue
 				}
+				warnOfBinary(cmd, p.Name, binary)
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", p.Name, binary.Path)
 			}
 			return server.JoinFaults(faults)
@@ -51,4 +55,10 @@ func installCommand() *cobra.Command {
 	cmd.Flags().StringVar(&dir, "dir", "", "the mirror `DIR` to install into, in place of the data directory")
 	cmd.MarkFlagsMutuallyExclusive("dir", "data-dir")
 	return cmd
+}
+
+func warnOfBinary(cmd *cobra.Command, provider string, binary tofu.Binary) {
+	if binary.Warning != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: provider %s: %s\n", provider, binary.Warning)
+	}
 }

@@ -62,8 +62,11 @@ type Store struct {
 
 // Install says where provider binaries come from.
 type Install struct {
-	Dirs    []string
-	Offline bool
+	Dirs        []string
+	Offline     bool
+	LockFile    string
+	TofuMirror  string // a URL
+	TofuKeyFile string
 }
 
 // Provider is one entry of `providers`.

@@ -80,7 +80,10 @@ func TestEveryKey(t *testing.T) {
 			URL: "postgres://db/gate", VaultTransit: "transit/new", OldKeyFiles: []string{in("old.key")},
 			OldVaultTransit: "transit/old", Lease: 3 * time.Second, Retention: 36 * time.Hour,
 		},
-		Install: Install{Dirs: []string{in("plugins")}, Offline: true},
+		Install: Install{
+			Dirs: []string{in("plugins")}, Offline: true, LockFile: in(".terraform.lock.hcl"),
+			TofuMirror: "https://example.com/tofu", TofuKeyFile: in("tofu.asc"),
+		},
 		Auth: &auth.Config{
 			Tokens: []auth.Token{{Subject: "billing", SHA256: sha256.Sum256([]byte("abc")), Groups: []string{"apps"}}},
 			OIDC:   []auth.OIDC{{Issuer: "https://id.example.com", Audience: "gate", SubjectClaim: "email", GroupsClaim: "roles"}},

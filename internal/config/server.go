@@ -18,8 +18,11 @@ func readConfig(v value, c *Config) {
 		"limits":   c.Limits.read,
 		"store":    c.Store.read,
 		"install": section(keys{
-			"dirs":    into(&c.Install.Dirs, list(filePath)),
-			"offline": into(&c.Install.Offline, boolean),
+			"dirs":          into(&c.Install.Dirs, list(filePath)),
+			"offline":       into(&c.Install.Offline, boolean),
+			"lock_file":     into(&c.Install.LockFile, filePath),
+			"tofu_mirror":   into(&c.Install.TofuMirror, httpURL),
+			"tofu_key_file": into(&c.Install.TofuKeyFile, filePath),
 		}),
 		"base_path":  into(&c.BasePath, basePath),
 		"auth":       c.readAuth,

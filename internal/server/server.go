@@ -40,6 +40,7 @@ func WithParts(ctx context.Context, cfg *config.Config, log *slog.Logger, use fu
 	if err != nil {
 		return err
 	}
+	warnOfProviders(types, log)
 	secrets, closeVault, err := openVault(cfg, log)
 	if err != nil {
 		return err

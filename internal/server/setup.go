@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"path/filepath"
 
 	"github.com/tofugate/tofugate/internal/catalog"
@@ -15,8 +16,23 @@ import (
 )
 
 // NewInstaller finds and fetches providers as the config says.
-func NewInstaller(cfg *config.Config) *tofu.Installer {
-	return &tofu.Installer{Dirs: cfg.Install.Dirs, Offline: cfg.Install.Offline, CacheDir: filepath.Join(cfg.DataDir, "install")}
+func NewInstaller(cfg *config.Config) (*tofu.Installer, error) {
+	installer := &tofu.Installer{
+		Dirs: cfg.Install.Dirs, CacheDir: filepath.Join(cfg.DataDir, "install"), Offline: cfg.Install.Offline,
+		LockFile: cfg.Install.LockFile, TofuMirror: cfg.Install.TofuMirror,
+	}
+	if cfg.Install.TofuKeyFile == "" {
+		return installer, nil
+	}
+	key, err := os.ReadFile(cfg.Install.TofuKeyFile)
+	if err == nil && len(key) == 0 { // the installer would trust OpenTofu's key instead
+		err = errors.New(cfg.Install.TofuKeyFile + " is empty")
+	}
+	if err != nil {
+		return nil, config.Faults{{File: cfg.File, Detail: "install.tofu_key_file: " + err.Error()}}
+	}
+	installer.TofuKey = string(key)
+	return installer, nil
 }
 
 // NoSchemaCache is for commands that only look: they ask each provider, and keep no schemas.
@@ -25,7 +41,11 @@ const NoSchemaCache = ""
 // Compile finds the providers and checks the config against them. `check` and `serve` share it, so
 // that a config that passes the one starts under the other.
 func Compile(ctx context.Context, cfg *config.Config, schemaCache string) (*catalog.Catalog, error) {
-	types, err := catalog.Load(ctx, cfg, NewInstaller(cfg), schemaCache)
+	installer, err := NewInstaller(cfg)
+	if err != nil {
+		return nil, err
+	}
+	types, err := catalog.Load(ctx, cfg, installer, schemaCache)
 	if err == nil {
 		types, err = stack.LoadBlueprints(cfg, types)
 	}
@@ -37,6 +57,18 @@ func Compile(ctx context.Context, cfg *config.Config, schemaCache string) (*cata
 		return nil, JoinFaults(err, faults)
 	}
 	return types, err
+}
+
+// warnOfProviders logs what was amiss in loading them, though it did not stop the start.
+func warnOfProviders(types *catalog.Catalog, log *slog.Logger) {
+	for _, p := range types.Providers() {
+		if p.Binary.Warning != "" {
+			log.Warn("a provider may not be from the registry that its source names", "provider", p.Name, "error", p.Binary.Warning)
+		}
+		if err := p.Schema.CacheError(); err != nil {
+			log.Warn("cannot cache a provider's schema, so each start will ask for it again", "provider", p.Name, "error", err)
+		}
+	}
 }
 
 // JoinFaults makes one sorted list of the faults in several errors.

@@ -11,7 +11,7 @@ store:
   old_vault_transit: transit/old
   lease: 3s
   retention: 1d12h
-install: {dirs: [plugins], offline: true}
+install: {dirs: [plugins], offline: true, lock_file: .terraform.lock.hcl, tofu_mirror: "https://example.com/tofu", tofu_key_file: tofu.asc}
 auth:
   grants:
     - {subjects: [billing], groups: [sre], namespaces: ["acme-*"], types: ["*"], allow: [write, import]}
