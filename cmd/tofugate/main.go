@@ -34,7 +34,7 @@ func main() {
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(serveCommand(), devCommand(), checkCommand(), installCommand(), openapiCommand())
 	root.AddCommand(healthCommand(), storeCommand(), tokenCommand(), versionCommand())
-	root.AddCommand(cli.Commands()...)
+	root.AddCommand(cli.Commands(compileFile)...)
 	os.Exit(cli.Exit(root.ExecuteContext(ctx), os.Stderr))
 }
 

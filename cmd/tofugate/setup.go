@@ -1,13 +1,16 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
+	"github.com/tofugate/tofugate/internal/server"
 )
 
 // configFlags say where the config is, and what overrides it.
@@ -58,4 +61,15 @@ func (f *configFlags) override(cfg *config.Config) (err error) {
 		cfg.DataDir, err = filepath.Abs(f.dataDir)
 	}
 	return err
+}
+
+// compileFile is a cli.Compiler. It needs no credentials.
+func compileFile(ctx context.Context, file string) (*config.Config, *catalog.Catalog, error) {
+	flags := configFlags{file: file}
+	cfg, err := flags.load(true)
+	if err != nil {
+		return nil, nil, err
+	}
+	types, err := server.Compile(ctx, cfg, server.NoSchemaCache)
+	return cfg, types, err
 }

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/fleet/desired"
 	"github.com/tofugate/tofugate/internal/fleet/repo"
@@ -124,8 +127,33 @@ func (c *checkout) affected(args []string) error {
 	return nil
 }
 
-func (c *checkout) validate([]string) error {
+func validateCommand(compile Compiler) *cobra.Command {
+	var cmd *cobra.Command
+	var file string
+	cmd = checkoutCommand("validate", "Check that a commit resolves for every namespace", func(c *checkout, _ []string) error {
+		return c.validate(cmd.Context(), compile, file)
+	})
+	cmd.Long += "\nWith --config, it reads the schemas of that gateway's providers, and checks types and attributes too."
+	cmd.Flags().StringVarP(&file, "config", "c", "", "the config `FILE` of the gateway that runs the fleet")
+	return cmd
+}
+
+// checkTypes checks the namespaces that a fleet of the config covers, or all if it has no fleet.
+func checkTypes(ctx context.Context, compile Compiler, file string, states map[string]*desired.State) error {
+	cfg, types, err := compile(ctx, file)
+	if err != nil {
+		return err
+	}
+	return desired.CheckTypes(states, types, func(namespace string) bool {
+		return len(cfg.Fleets) == 0 || slices.ContainsFunc(cfg.Fleets, func(f *config.Fleet) bool { return f.Covers(namespace) })
+	})
+}
+
+func (c *checkout) validate(ctx context.Context, compile Compiler, configFile string) error {
 	hash, states, err := c.states(c.revision)
+	if err == nil && configFile != "" {
+		err = checkTypes(ctx, compile, configFile, states)
+	}
 	switch {
 	case err != nil:
 		return err

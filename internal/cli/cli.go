@@ -17,15 +17,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tofugate/tofugate/api/client"
+	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/config"
 )
 
 const defaultURL = "http://127.0.0.1:8080"
 
-// Commands returns the client's commands.
-func Commands() []*cobra.Command {
+// A Compiler reads a gateway's config file, and returns it with the types that it serves.
+type Compiler func(ctx context.Context, file string) (*config.Config, *catalog.Catalog, error)
+
+// Commands returns the client's commands. Only `fleet validate --config` uses the compiler.
+func Commands(compile Compiler) []*cobra.Command {
 	return []*cobra.Command{
 		planCommand(), applyCommand(), destroyCommand(), whyCommand(), importCommand(), outputCommand(), stateCommand(),
-		exportCommand(), fleetCommand(),
+		exportCommand(), fleetCommand(compile),
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tofugate/tofugate/api/client"
 )
 
-func fleetCommand() *cobra.Command {
+func fleetCommand(compile Compiler) *cobra.Command {
 	var allowDataLoss bool
 	sync := newSession("sync FLEET", "Run a pass now", func(s *session, ctx context.Context, args []string) error {
 		return s.showFleet(s.client.SyncFleet(ctx, args[0], when(allowDataLoss, client.AllowDataLoss())))
@@ -22,7 +22,7 @@ func fleetCommand() *cobra.Command {
 		checkoutCommand("resolve NAMESPACE", "Print a namespace's desired state at one commit", (*checkout).resolve),
 		checkoutCommand("explain NAMESPACE", "Print the layer behind each field of it", (*checkout).explain),
 		checkoutCommand("affected REV1 REV2", "List the namespaces whose desired state differs between two commits", (*checkout).affected),
-		checkoutCommand("validate", "Check that a commit resolves for every namespace", (*checkout).validate),
+		validateCommand(compile),
 		newSession("status FLEET", "Show how the last pass went", func(s *session, ctx context.Context, args []string) error {
 			return s.showFleet(s.client.Fleet(ctx, args[0]))
 		}).Command,

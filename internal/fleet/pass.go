@@ -84,7 +84,7 @@ func (p *pass) advance(ctx context.Context, s *state) {
 		s.Failures, s.RetryAt, s.Status.RevisionAttempted = 0, time.Time{}, &commit.Hash
 	}
 	if err == nil {
-		err = p.resolve(commit)
+		err = p.admit(commit, known)
 	}
 	before := s.Status.Error
 	s.Status.Error = nil
@@ -96,6 +96,22 @@ func (p *pass) advance(ctx context.Context, s *state) {
 	if before == nil || *before != err.Error() {
 		p.log.WarnContext(ctx, "the last good commit stays in force", "fleet", p.fleet.Name, "error", err)
 	}
+}
+
+// admit resolves a commit, and holds it to the types that are served, unless it is the one in force
+// already. Refusing that one would put no better in its place, and only stop its sound namespaces.
+func (p *pass) admit(commit, inForce *repo.Commit) error {
+	if err := p.resolve(commit); err != nil {
+		return err
+	}
+	if inForce != nil && inForce.Hash == commit.Hash {
+		return nil
+	}
+	err := desired.CheckTypes(p.states, p.snapshot.Catalog, p.fleet.Covers)
+	if err != nil {
+		p.states = nil
+	}
+	return err
 }
 
 func (p *pass) resolve(commit *repo.Commit) (err error) {

@@ -8,10 +8,12 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/expr"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
@@ -59,7 +61,7 @@ func (r *Repository) Resolve(name string) (*State, error) {
 	}
 	var err error
 	if s.Document, err = document.Parse(withoutRemovals(tree)); err == nil {
-		err = expands(s.Document, name, ns.labels)
+		_, err = expand(s.Document, name, ns.labels)
 	}
 	if err != nil {
 		return nil, r.Faults(name, problem.From(err))
@@ -69,15 +71,15 @@ func (r *Repository) Resolve(name string) (*State, error) {
 
 var errNeedsProviders = errors.New("a $for_each reads a resource")
 
-// expands finds the faults that show once the namespace is known.
-func expands(d *document.Document, name string, labels map[string]string) error {
+// expand finds the faults that show once the namespace is known. It returns no graph if that takes a provider.
+func expand(d *document.Document, name string, labels map[string]string) (*document.Graph, error) {
 	graph, err := d.Expand(document.Env{Namespace: name, Labels: labels, Resolve: func(*document.Node, document.Spec) (cty.Value, error) {
 		return cty.NilVal, errNeedsProviders
 	}})
 	if errors.Is(err, errNeedsProviders) {
-		return nil
+		return nil, nil
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	var faults []problem.Fault
 	pass := graph.NewPass(func(*document.Node) cty.Value { return cty.DynamicVal })
@@ -88,9 +90,9 @@ func expands(d *document.Document, name string, labels map[string]string) error 
 		}
 	}
 	if faults != nil {
-		return problem.Of(problem.Invalid, faults...)
+		return nil, problem.Of(problem.Invalid, faults...)
 	}
-	return nil
+	return graph, nil
 }
 
 // withoutRemovals drops each null that stands for a resource, a module or an output. A layer may take
@@ -128,17 +130,43 @@ func (r *Repository) ResolveAll() (map[string]*State, error) {
 	for _, name := range r.Namespaces() {
 		state, err := r.Resolve(name)
 		faults, _ := errors.AsType[config.Faults](err)
-		for _, fault := range faults {
-			if !slices.ContainsFunc(all, func(f config.Fault) bool { return f.File == fault.File && f.Pos == fault.Pos }) {
-				all = append(all, fault)
-			}
-		}
+		all = addOnce(all, faults)
 		states[name] = state
 	}
 	if all != nil {
 		return nil, all
 	}
 	return states, nil
+}
+
+// addOnce adds a namespace's faults, less those at a place where another namespace has one.
+func addOnce(all, faults config.Faults) config.Faults {
+	return append(all, slices.DeleteFunc(faults, func(fault config.Fault) bool {
+		return slices.ContainsFunc(all, func(f config.Fault) bool { return f.File == fault.File && f.Pos == fault.Pos })
+	})...)
+}
+
+// CheckTypes holds the namespaces that a gateway would write to the types that it serves. The others may be
+// another gateway's. Its error is config.Faults, and lists a fault that several share once.
+func CheckTypes(states map[string]*State, types *catalog.Catalog, covered func(namespace string) bool) error {
+	var all config.Faults
+	for _, name := range slices.Sorted(maps.Keys(states)) {
+		s := states[name]
+		if !covered(name) {
+			continue
+		}
+		graph, err := expand(s.Document, name, s.Labels) // anew, since the graphs of all namespaces would be much to keep
+		if graph != nil {
+			err = stack.CheckTypes(types, s.Document, graph)
+		}
+		if err != nil {
+			all = addOnce(all, s.repository.Faults(name, problem.From(err)))
+		}
+	}
+	if all != nil {
+		return all
+	}
+	return nil
 }
 
 // Faults puts a problem with a namespace's document in the files that it came from.
