@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,7 +47,8 @@ func lockedBy(file string, want wantedProvider) (wantedProvider, error) {
 		}
 		return locked.only(locked.lock.version), nil
 	}
-	return want, fmt.Errorf("the lock file %s does not list it; add it with `tofu providers lock`", file)
+	listed := cmp.Or(strings.Join(slices.Sorted(maps.Keys(locks)), ", "), "no provider")
+	return want, fmt.Errorf("the lock file %s does not list it, and has %s; add it with `tofu providers lock`", file, listed)
 }
 
 // readLocks returns the entries of a lock file by their addresses, each with its host.

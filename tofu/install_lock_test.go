@@ -110,8 +110,8 @@ func TestALockFileThatDoesNotFitIsRefused(t *testing.T) {
 	}
 	const address = "registry.opentofu.org/acme/cloud"
 	for _, test := range []struct{ text, source, version, want string }{
-		{"", "acme/cloud", "", "lock does not list it"},
-		{entry(address, "1.0.0", ""), "registry.terraform.io/acme/cloud", "", "lock does not list it"},
+		{"", "acme/cloud", "", "lock does not list it, and has no provider"},
+		{entry(address, "1.0.0", ""), "registry.terraform.io/acme/cloud", "", "lock does not list it, and has " + address},
 		{entry(address, "1.0.0", ""), "example.com/acme/cloud", "", "lock does not list it"},
 		{entry(address, "1.0.0", ""), "acme/cloud", "~> 2.0", "lock:1 locks it at 1.0.0"},
 		{entry(address, "1.0.0", ""), "acme/cloud", "", "lock:1 has no h1 hash"},
