@@ -52,8 +52,10 @@ func New(cfg Config, log *slog.Logger) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("vault: %w", err)
 	}
-	// No retries: repeating the read of a dynamic secret could issue a second lease.
-	base, err := api.NewClient(&api.Config{Address: cfg.Address, HttpClient: httpClient, MaxRetries: 0})
+	base, err := api.NewClient(&api.Config{
+		Address: cfg.Address, HttpClient: httpClient,
+		CheckRetry: standbyLags, MaxRetries: 5, MinRetryWait: 100 * time.Millisecond, MaxRetryWait: 200 * time.Millisecond,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("vault: its address or a VAULT_* variable is malformed: %w", err)
 	}
@@ -68,6 +70,12 @@ func New(cfg Config, log *slog.Logger) (*Client, error) {
 	c := &Client{cfg: cfg, log: log, http: httpClient, api: base.WithNamespace(cfg.Namespace)}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c, nil
+}
+
+// standbyLags recognises the one answer that is retried. A standby that has yet to learn of our token
+// gives it before any engine sees the request. After any other failure a lease may have been issued.
+func standbyLags(_ context.Context, resp *http.Response, err error) (bool, error) {
+	return err == nil && resp.StatusCode == http.StatusPreconditionFailed, nil
 }
 
 func newHTTPClient(caFile string) (*http.Client, error) {

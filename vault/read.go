@@ -19,11 +19,19 @@ import (
 // deleted, or names a role or a mount that does not exist. A denial is not ErrNotFound.
 var ErrNotFound = errors.New("no such secret")
 
-// Vault has no codes for these, and answers 400.
+// Vault has no codes for these, and each engine has its own words.
 var (
-	roleIsUnknown = regexp.MustCompile(`(?i)^(unknown role|role \S+ (not found|does not exist))`)
-	leaseIsGone   = regexp.MustCompile(`^(lease not found|lease expired|invalid lease)`)
+	roleIsUnknown = regexp.MustCompile(`(?i)` + strings.Join([]string{
+		`^unknown role`,
+		`^(role|role set|static account|impersonated account) \S+ (not found|does not exist)`,
+		`^"\S+" doesn't exist$`, // a library set of the LDAP engine
+		`\* error retrieving (role|credential): (role|credential) is nil\n`, // Terraform's and MongoDB Atlas's, with a 500
+	}, "|"))
+	leaseIsGone = regexp.MustCompile(`^(lease not found|lease expired|invalid lease)`)
 )
+
+// storingEngines keep what is posted to them.
+var storingEngines = []string{"kv", "generic", "cubbyhole", "ns_cubbyhole"}
 
 // Secret is what a path holds.
 type Secret struct {
@@ -48,7 +56,7 @@ func (c *Client) Read(ctx context.Context, prefix, rest string) (*Secret, error)
 		switch {
 		case err != nil:
 		case mount == "":
-			result, err = c.readPlain(ctx, t, path)
+			result, err = c.readPlain(ctx, t, path, nil)
 		case strings.HasPrefix(prefix, mount+"data/"):
 			result, err = readVersioned(ctx, t, path)
 		default:
@@ -58,6 +66,34 @@ func (c *Client) Read(ctx context.Context, prefix, rest string) (*Secret, error)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("vault: read %s: %w", path, err)
+	}
+	return result, nil
+}
+
+// Issue is Read for an engine that takes a POST, as `vault write` sends it. The parameters are a JSON
+// object. It refuses a KV engine, where they would replace the secret.
+func (c *Client) Issue(ctx context.Context, path string, parameters json.RawMessage) (*Secret, error) {
+	path = strings.TrimPrefix(path, "/")
+	if err := checkPath(path); err != nil {
+		return nil, fmt.Errorf("vault: %w", err)
+	}
+	if len(parameters) == 0 {
+		parameters = json.RawMessage("{}")
+	}
+	var result *Secret
+	err := c.withToken(ctx, func(t *token) error {
+		mount, err := describeMount(ctx, t, path)
+		if err != nil {
+			return err
+		}
+		if engine, _ := mount["type"].(string); slices.Contains(storingEngines, engine) {
+			return fmt.Errorf("a %s engine issues nothing, and a POST would overwrite its secret", engine)
+		}
+		result, err = c.readPlain(ctx, t, path, parameters)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("vault: post to %s: %w", path, err)
 	}
 	return result, nil
 }
@@ -72,25 +108,34 @@ func checkPath(path string) error {
 	return nil
 }
 
-// versionedMount returns the start of path, with its slash, that is a KV version 2 engine's mount.
-// It is empty for any other engine.
-func versionedMount(ctx context.Context, t *token, path string) (string, error) {
+// describeMount returns what Vault tells of the engine that serves a path, which may be nothing.
+func describeMount(ctx context.Context, t *token, path string) (map[string]any, error) {
 	info, err := request(ctx, "find_mount", func(ctx context.Context) (*api.Secret, error) {
 		return t.api.Logical().ReadWithContext(ctx, "sys/internal/ui/mounts/"+path)
 	})
 	// Vault denies this alike for a mount that is absent and one that is forbidden. The read tells.
 	if status(err) == http.StatusForbidden {
-		return "", nil
+		return nil, nil
 	}
 	if err != nil || info == nil {
+		return nil, err
+	}
+	return info.Data, nil
+}
+
+// versionedMount returns the start of path, with its slash, that is a KV version 2 engine's mount.
+// It is empty for any other engine.
+func versionedMount(ctx context.Context, t *token, path string) (string, error) {
+	info, err := describeMount(ctx, t, path)
+	if err != nil {
 		return "", err
 	}
-	options, _ := info.Data["options"].(map[string]any)
+	options, _ := info["options"].(map[string]any)
 	if options["version"] != "2" {
 		return "", nil
 	}
 	// The mount's name can start with Vault namespaces that the path leaves to the header.
-	for mount, _ := info.Data["path"].(string); mount != ""; _, mount, _ = strings.Cut(mount, "/") {
+	for mount, _ := info["path"].(string); mount != ""; _, mount, _ = strings.Cut(mount, "/") {
 		if strings.HasPrefix(path, mount) {
 			return mount, nil
 		}
@@ -98,9 +143,9 @@ func versionedMount(ctx context.Context, t *token, path string) (string, error) 
 	return "", errors.New("the path names no secret inside its mount")
 }
 
-func (c *Client) readPlain(ctx context.Context, t *token, path string) (*Secret, error) {
+func (c *Client) readPlain(ctx context.Context, t *token, path string, parameters []byte) (*Secret, error) {
 	asked := time.Now()
-	secret, err := read(ctx, t, path)
+	secret, err := read(ctx, t, path, parameters)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +157,7 @@ func (c *Client) readPlain(ctx context.Context, t *token, path string) (*Secret,
 }
 
 func readVersioned(ctx context.Context, t *token, path string) (*Secret, error) {
-	secret, err := read(ctx, t, path)
+	secret, err := read(ctx, t, path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -123,23 +168,33 @@ func readVersioned(ctx context.Context, t *token, path string) (*Secret, error) 
 	return &Secret{Data: data}, nil
 }
 
-// read uses the raw call, because the usual one takes any 404 for a missing secret, even that of a
-// load balancer with no Vault behind it.
-func read(ctx context.Context, t *token, path string) (*api.Secret, error) {
+// read posts the parameters, if there are any. It uses the raw calls, because the usual ones take any
+// 404 for a missing secret, even that of a load balancer with no Vault behind it.
+func read(ctx context.Context, t *token, path string, parameters []byte) (*api.Secret, error) {
 	return request(ctx, "read", func(ctx context.Context) (*api.Secret, error) {
-		resp, err := t.api.Logical().ReadRawWithContext(ctx, path)
+		var resp *api.Response
+		var err error
+		if parameters == nil {
+			resp, err = t.api.Logical().ReadRawWithContext(ctx, path)
+		} else {
+			resp, err = t.api.Logical().WriteRawWithContext(ctx, path, parameters)
+		}
 		if resp != nil {
 			defer resp.Body.Close()
 		}
 		switch {
-		case status(err) == http.StatusNotFound && vaultSaysAbsent(resp.Body),
-			status(err) == http.StatusBadRequest && says(err, roleIsUnknown):
+		case status(err) == http.StatusNotFound && vaultSaysAbsent(resp.Body), says(err, roleIsUnknown):
 			return nil, ErrNotFound
 		case err != nil:
 			return nil, err
 		}
 		var secret api.Secret
-		if resp.DecodeJSON(&secret) != nil || secret.Data == nil {
+		err = resp.DecodeJSON(&secret)
+		if secret.Auth != nil {
+			revoked := t.client.newToken(secret.Auth.ClientToken).api.Auth().Token().RevokeSelfWithContext(ctx, "")
+			return nil, errors.Join(errors.New("the answer is a Vault token, which cannot be kept alive as a secret"), revoked)
+		}
+		if err != nil || secret.Data == nil {
 			return nil, fmt.Errorf("the answer, with status %d, holds no secret", resp.StatusCode)
 		}
 		return &secret, nil

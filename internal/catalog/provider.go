@@ -81,7 +81,10 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 // identity sums up all that decides how a process is started, and for how long it is kept.
 func (p *Provider) identity() string {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %q %q %s %q %q %v", p.Name, p.Binary.Path, p.Build, p.Config.AppendJSON(nil), p.Env, p.Credentials, p.Pool)
+	fmt.Fprintf(sum, "%q %q %q %s %q %v", p.Name, p.Binary.Path, p.Build, p.Config.AppendJSON(nil), p.Env, p.Pool)
+	if c := p.Credentials; c != nil {
+		fmt.Fprintf(sum, " %q %s %q %q %q", c.Vault, c.VaultData.AppendJSON(nil), c.File, c.Exec, c.Public)
+	}
 	return hex.EncodeToString(sum.Sum(nil))
 }
 

@@ -98,10 +98,11 @@ type Provider struct {
 // Credentials is the source of a namespace's secret. Exactly one of Vault, File and Exec is set.
 // Their templates see ns and region.
 type Credentials struct {
-	Vault  *expr.Template
-	File   *expr.Template // a relative result starts at Config.Dir
-	Exec   []*expr.Template
-	Public []string // fields that are not secret
+	Vault     *expr.Template
+	VaultData *doc.Node      // a map to post to that path, whose strings are templates; nil: it is read
+	File      *expr.Template // a relative result starts at Config.Dir
+	Exec      []*expr.Template
+	Public    []string // fields that are not secret
 }
 
 // Pool bounds a provider's processes.

@@ -98,11 +98,13 @@ func TestEveryKey(t *testing.T) {
 		},
 		Providers: []*Provider{{
 			Name: "grafana", Source: "grafana/grafana", Version: "4.30", Regions: []string{"eu", "us"},
-			Credentials: &Credentials{Vault: parseTemplate(t, "secret/${ns}/${region}"), Public: []string{"org_id"}},
-			Config:      &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "url", Value: doc.Text("${secret.url}")}}},
-			Env:         map[string]*expr.Template{"PROXY": parseTemplate(t, "t0ken"), "RETRIES": parseTemplate(t, "0")},
-			Secrets:     []string{"t0ken"},
-			Timeout:     time.Minute, ProfileName: "none",
+			Credentials: &Credentials{
+				Vault: parseTemplate(t, "secret/${ns}/${region}"), VaultData: doc.NewMap().Add("ttl", doc.Text("1h")), Public: []string{"org_id"},
+			},
+			Config:  &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "url", Value: doc.Text("${secret.url}")}}},
+			Env:     map[string]*expr.Template{"PROXY": parseTemplate(t, "t0ken"), "RETRIES": parseTemplate(t, "0")},
+			Secrets: []string{"t0ken"},
+			Timeout: time.Minute, ProfileName: "none",
 			Pool: Pool{Parallelism: 4, Idle: time.Minute, MaxAge: 48 * time.Hour, MaxMemory: 512 << 20, MaxProcesses: 3},
 			Resources: []*Type{{
 				Name: "grafana_folder", As: "folder", UnlistedHidden: true, Hidden: true, SharedIDs: true, DestroyLosesData: true,

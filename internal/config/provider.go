@@ -84,11 +84,7 @@ func readEphemeral(v value) ([]*Type, bool) {
 // profileKeys are the keys that a profile has too.
 func (p *Provider) profileKeys() keys {
 	return keys{
-		"config": func(v value) {
-			if v.must(v.node.Kind == doc.Map, "be a map") {
-				into(&p.Config, tree(processScope))(v)
-			}
-		},
+		"config":    into(&p.Config, mapTree(processScope)),
 		"env":       p.readEnv,
 		"resources": into(&p.Resources, types(readResource)),
 		"data":      into(&p.Data, types(readDataSource)),
@@ -121,7 +117,7 @@ func readCredentials(v value) (*Credentials, bool) {
 	c := &Credentials{}
 	place := template(credentialScope)
 	v.object(keys{
-		"vault":  section(keys{"path": into(&c.Vault, usingVault(place))}, "path"),
+		"vault":  section(keys{"path": into(&c.Vault, usingVault(place)), "data": into(&c.VaultData, mapTree(credentialScope))}, "path"),
 		"file":   section(keys{"path": into(&c.File, place)}, "path"),
 		"exec":   section(keys{"command": into(&c.Exec, some(place))}, "command"),
 		"public": into(&c.Public, list(text)),

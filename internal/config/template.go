@@ -47,6 +47,16 @@ func tree(s scope) reader[*doc.Node] {
 	return func(v value) (*doc.Node, bool) { return v.templateTree(s), true }
 }
 
+// mapTree is tree for a value that must be a map.
+func mapTree(s scope) reader[*doc.Node] {
+	return func(v value) (*doc.Node, bool) {
+		if !v.must(v.node.Kind == doc.Map, "be a map") {
+			return nil, false
+		}
+		return v.templateTree(s), true
+	}
+}
+
 func (v value) templateTree(s scope) *doc.Node {
 	n := &doc.Node{Kind: v.node.Kind, Text: v.node.Text, Pos: v.node.Pos}
 	if n.Kind == doc.String {

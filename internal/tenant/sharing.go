@@ -71,7 +71,7 @@ func (p *Pool) SharesCredentials(ctx context.Context, a, b Key) (bool, error) {
 }
 
 // peek returns the fields of a key's secret, and keeps nothing. The secret in hand stands in where
-// a lookup would issue a lease, or fails.
+// a lookup would issue another, or fails.
 func (p *Pool) peek(ctx context.Context, key Key) (*doc.Node, error) {
 	var inHand *secret
 	p.mu.Lock()
@@ -79,7 +79,7 @@ func (p *Pool) peek(ctx context.Context, key Key) (*doc.Node, error) {
 		inHand = t.secret
 	}
 	p.mu.Unlock()
-	if inHand != nil && inHand.lease != nil {
+	if inHand != nil && inHand.issued() {
 		return inHand.fields, nil
 	}
 

@@ -38,8 +38,11 @@ const (
 // location is where a key's secret is kept. It is zero for a provider without credentials.
 type location struct {
 	kind  string
-	words []string // a path, or a command with its arguments
+	words []string // a path, a path and the JSON to post to it, or a command with its arguments
 }
+
+// posted reports whether the secret is Vault's answer to a POST.
+func (l location) posted() bool { return l.kind == fromVault && len(l.words) > 1 }
 
 func locate(key Key) (location, error) {
 	var at location
@@ -63,12 +66,43 @@ func locate(key Key) (location, error) {
 		}
 		at.words = append(at.words, word)
 	}
+	if data := key.Provider.Credentials.VaultData; data != nil {
+		body, err := renderTree(data, key.Namespace, key.Region)
+		if err != nil {
+			return at, fmt.Errorf("credentials.vault.data: %w", err)
+		}
+		at.words = append(at.words, string(body.AppendJSON(nil)))
+	}
 	return at, nil
 }
 
+func variables(namespace, region string) expr.Scope {
+	return expr.Scope{"ns": cty.StringVal(namespace), "region": cty.StringVal(region)}
+}
+
 func render(template *expr.Template, namespace, region string) (string, error) {
-	text, _, err := template.EvalString(expr.Scope{"ns": cty.StringVal(namespace), "region": cty.StringVal(region)}, expr.NewBudget())
+	text, _, err := template.EvalString(variables(namespace, region), expr.NewBudget())
 	return text, err
+}
+
+// renderTree evaluates each string of a tree. One that is a single ${…} keeps its result's type.
+func renderTree(tree *doc.Node, namespace, region string) (*doc.Node, error) {
+	results := map[*doc.Node]*doc.Node{}
+	for n := range tree.All() {
+		if n.Kind != doc.String {
+			continue
+		}
+		template, err := expr.Parse(n.Text)
+		if err != nil {
+			return nil, err
+		}
+		value, err := template.Eval(variables(namespace, region), expr.NewBudget())
+		if err != nil {
+			return nil, err
+		}
+		results[n] = expr.Tree(value, n.Pos)
+	}
+	return tree.Rewrite("", func(n *doc.Node, _ string) *doc.Node { return results[n] }), nil
 }
 
 // secret is the outcome of one lookup. A provider without credentials has an empty one.
@@ -81,6 +115,9 @@ type secret struct {
 
 	holders int // its tenant and its processes
 }
+
+// issued reports whether Vault made the secret for this lookup, and would make another for the next.
+func (s *secret) issued() bool { return s.lease != nil || s.location.posted() }
 
 // ending reports whether it is time for a new secret: the last third of its life has begun.
 func (s *secret) ending() bool {
@@ -158,7 +195,7 @@ func (s *sources) read(ctx context.Context, key Key) (*secret, error) {
 	switch {
 	case err != nil:
 	case at.kind == fromVault:
-		found.fields, found.lease, err = s.readVault(ctx, key, at.words[0])
+		found.fields, found.lease, err = s.readVault(ctx, key, at)
 	case at.kind == fromFile:
 		found.fields, err = s.readFile(key, at.words[0])
 	default:
@@ -168,14 +205,13 @@ func (s *sources) read(ctx context.Context, key Key) (*secret, error) {
 	return found, err
 }
 
-func (s *sources) readVault(ctx context.Context, key Key, path string) (*doc.Node, *vault.Lease, error) {
+func (s *sources) readVault(ctx context.Context, key Key, at location) (*doc.Node, *vault.Lease, error) {
 	if s.Vault == nil {
 		return nil, nil, errors.New("the config has no vault section")
 	}
-	fixed := len(fixedStart(key.Provider.Credentials.Vault, key.Region, path))
 	// Not cancelled, since a read that is cut short can leave a lease that nobody knows of.
 	ctx = context.WithoutCancel(ctx)
-	found, err := s.Vault.Read(ctx, path[:fixed], path[fixed:])
+	found, err := s.askVault(ctx, key, at)
 	if errors.Is(err, vault.ErrNotFound) {
 		return nil, nil, ErrNoNamespace
 	}
@@ -191,9 +227,18 @@ func (s *sources) readVault(ctx context.Context, key Key, path string) (*doc.Nod
 		if found.Lease != nil {
 			found.Lease.Release(ctx)
 		}
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
+		return nil, nil, fmt.Errorf("%s: %w", at.words[0], err)
 	}
 	return fields, found.Lease, nil
+}
+
+func (s *sources) askVault(ctx context.Context, key Key, at location) (*vault.Secret, error) {
+	path := at.words[0]
+	if at.posted() {
+		return s.Vault.Issue(ctx, path, json.RawMessage(at.words[1]))
+	}
+	fixed := len(fixedStart(key.Provider.Credentials.Vault, key.Region, path))
+	return s.Vault.Read(ctx, path[:fixed], path[fixed:])
 }
 
 func (s *sources) readFile(key Key, path string) (*doc.Node, error) {

@@ -74,7 +74,7 @@ func (t *tenant) due(now time.Time) reason {
 // has repaired them, and the lookup itself is what the brake must slow.
 func (t *tenant) mints() bool {
 	const tooManyForRotation = 3
-	return t.secret != nil && (t.secret.lease != nil || t.secret.location.kind == fromCommand && t.changes >= tooManyForRotation)
+	return t.secret != nil && (t.secret.issued() || t.secret.location.kind == fromCommand && t.changes >= tooManyForRotation)
 }
 
 // brake spaces out the processes started with credentials that do not work.

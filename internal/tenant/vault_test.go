@@ -1,6 +1,8 @@
 package tenant
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"os"
 	"path/filepath"
 	"strings"
@@ -173,4 +175,37 @@ func TestSteadyCallsOutliveShortLeases(t *testing.T) {
 		last, users[user] = lent, true
 		return len(users) == 3
 	})
+}
+
+func TestSecretIssuedForAPost(t *testing.T) {
+	t.Parallel()
+	server, client := startVault(t)
+	server.Write(t, "sys/mounts/pki", fields{"type": "pki"})
+	server.Write(t, "pki/root/generate/internal", fields{"common_name": "root", "key_type": "ec"})
+	server.Write(t, "pki/roles/tenant", fields{"allow_any_name": true, "key_type": "ec", "ttl": "1h"})
+	f := newFixture(t, `
+credentials:
+  vault:
+    path: pki/issue/tenant
+    data: {common_name: "${ns}", exclude_cn_from_sans: true, ttl: 600, uri_sans: [], ip_sans: ['127.0.0.${ns == "a" ? 1 : 2}']}
+config: {label: "${secret.certificate}"}`, surroundings{vault: client})
+
+	for ns, ip := range map[string]string{"a": "127.0.0.1", "b": "127.0.0.2"} {
+		_, label := f.call(ns)
+		block, _ := pem.Decode([]byte(label))
+		got, err := x509.ParseCertificate(block.Bytes)
+		check(t, err)
+		if got.Subject.CommonName != ns || got.VerifyHostname(ip) != nil || len(got.DNSNames) > 0 {
+			t.Errorf("%s has a certificate for %s, %v and %v", ns, got.Subject, got.IPAddresses, got.DNSNames)
+		}
+	}
+	if shares, err := f.SharesCredentials(t.Context(), f.key("a"), f.key("b")); shares || err != nil {
+		t.Errorf("SharesCredentials = %t, %v", shares, err)
+	}
+	for range 10 {
+		f.refuse("a")
+	}
+	if issued := server.Read(t, "pki/certs?list=true")["keys"].([]any); len(issued) != 4 {
+		t.Errorf("Vault issued %d certificates, want its root, one for each namespace and one after the refusals", len(issued))
+	}
 }

@@ -30,7 +30,7 @@ auth:
 providers:
   Bad: # want: the provider name "Bad" # want: needs source
     credentials: # want: exactly one of vault, file, exec
-      vault: {path: "${secret.a}"} # want: needs a top-level `vault` # want: secret
+      vault: {path: "${secret.a}", data: [a]} # want: needs a top-level `vault` # want: secret # want: data must be a map
       exec: {command: []} # want: must not be empty
   b:
     source: a/b@1.0 # want: must be a provider's address

@@ -32,7 +32,7 @@ providers:
     regions: [eu, us]
     config: {url: "${secret.url}"}
     credentials:
-      vault: {path: "secret/${ns}/${region}"}
+      vault: {path: "secret/${ns}/${region}", data: {ttl: 1h}}
       public: [org_id]
     env: {PROXY: "${env.PROXY_TOKEN}", RETRIES: 0}
     timeout: 1m
