@@ -73,15 +73,15 @@ func (s *session) classify(ctx context.Context, phase rules.Phase, err error) (p
 			attribute.String("provider", s.typ.Provider.Name), attribute.String("phase", string(phase))))
 	}
 	p = &problem.Problem{Code: problem.Code(verdict.Code), Status: verdict.Status, Retryable: verdict.Retryable, Detail: verdict.Detail}
-	if p.Code == problem.UpstreamAuth {
-		s.loan.Retire()
-	}
 	if p.Detail == "" {
 		var texts []string
 		for _, d := range diagnostics {
 			texts = append(texts, s.fault(d, scrubber).Detail)
 		}
 		p.Detail = strings.Join(texts, "; ")
+	}
+	if p.Code == problem.UpstreamAuth {
+		return s.loan.Refused(p.Because(cause)), verdict.Uncertain
 	}
 	return p.Because(cause), verdict.Uncertain
 }

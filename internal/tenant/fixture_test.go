@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -45,7 +46,8 @@ type surroundings struct {
 	timing func(*timing)
 }
 
-// newFixture takes the provider's settings as YAML. No pause ends unless a test shortens it.
+// newFixture takes the provider's settings as YAML. Unless a test says otherwise, no pause ends and no
+// credentials are young.
 func newFixture(t *testing.T, settings string, s surroundings) *fixture {
 	t.Helper()
 	f := &fixture{t: t, dir: t.TempDir(), log: &logBuffer{}}
@@ -63,6 +65,7 @@ func newFixture(t *testing.T, settings string, s surroundings) *fixture {
 
 	pace := defaultTiming
 	pace.sweep, pace.room, pace.lookup, pace.brake = 10*time.Millisecond, time.Hour, time.Hour, time.Hour
+	pace.young = 0
 	if s.timing != nil {
 		s.timing(&pace)
 	}
@@ -102,12 +105,14 @@ func (f *fixture) call(namespace string) (proc *tofu.Provider, label string) {
 	return loan.Process(), labelOf(f.t, loan)
 }
 
+var badKeys = problem.New(problem.UpstreamAuth, "bad keys").Because(errors.New("status 401"))
+
 // refuse makes a call whose credentials the backend refuses.
 func (f *fixture) refuse(namespace string) *tofu.Provider {
 	f.t.Helper()
 	loan := f.borrow(namespace)
 	defer loan.Release()
-	loan.Retire()
+	_ = loan.Refused(badKeys)
 	return loan.Process()
 }
 

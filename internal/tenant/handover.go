@@ -75,6 +75,9 @@ func (p *Pool) handOver(ctx context.Context, h *handover) (*process, error) {
 func (p *Pool) conclude(t *tenant, proc *process, failure *problem.Problem) (*process, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if failure != nil && proc != nil && p.refuse(t, proc.secret) && failure.Code == problem.UpstreamAuth {
+		failure = excuse(failure)
+	}
 	if t.failure = failure; failure == nil {
 		if proc.retired == "" { // it may have died already
 			t.current = proc
@@ -90,12 +93,12 @@ func (p *Pool) conclude(t *tenant, proc *process, failure *problem.Problem) (*pr
 	return nil, failure
 }
 
-// lookUp fetches the tenant's secret. It returns neither a secret nor an error if the source has
-// only just failed and the secret in hand will do.
+// lookUp fetches the tenant's secret. It returns neither a secret nor an error if the secret in hand
+// is to be tried again, or if that will do and the source has only just failed.
 func (p *Pool) lookUp(ctx context.Context, h *handover) (*secret, error) {
 	t, wait := h.tenant, p.timing.lookup
 	p.mu.Lock()
-	skip := time.Now().Before(t.nextLookup) && t.secret.usable()
+	skip := t.awaitsTrial() || time.Now().Before(t.nextLookup) && t.secret.usable()
 	if !t.nextLookup.IsZero() {
 		wait = 0
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/tofu"
 )
@@ -37,13 +38,18 @@ func (l *Loan) Scrubber() *rules.Scrubber { return l.proc.scrubber }
 // and after a restart. Two keys that have one in common reach the same objects.
 func (l *Loan) Backends() []string { return slices.Clone(l.proc.backends) }
 
-// Retire reports that the backend refused the process's credentials. The next Borrow fetches the
-// secret anew and gets a successor, while calls in flight finish. For as long as the credentials
-// stay bad, successors and leases come at a slowing pace, but a changed secret is used at once.
-func (l *Loan) Retire() {
+// Refused reports that the backend refused the process's credentials, and returns what to tell the
+// caller. Unless they are young, the next Borrow fetches the secret anew and gets a successor, while
+// calls in flight finish. For as long as the credentials stay bad, successors and leases come at a
+// slowing pace, but a changed secret is used at once.
+func (l *Loan) Refused(refusal *problem.Problem) *problem.Problem {
 	l.pool.mu.Lock()
 	defer l.pool.mu.Unlock()
+	if l.pool.refuse(l.proc.tenant, l.proc.secret) {
+		return excuse(refusal)
+	}
 	l.proc.refused = true
+	return refusal
 }
 
 // Abandon reports that the loan's call is stuck. The process is retired. Once every other loan on it

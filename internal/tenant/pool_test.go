@@ -162,7 +162,7 @@ func TestFullPoolThrottlesButStillReplaces(t *testing.T) {
 	long := f.borrow("a")
 	f.wantProblem(t.Context(), "b", problem.Throttled)
 
-	long.Retire()
+	_ = long.Refused(badKeys)
 	f.setToken("a", "2")
 	second := f.borrow("a")
 	if labelOf(t, long) != "1" || labelOf(t, second) != "2" {
@@ -170,7 +170,7 @@ func TestFullPoolThrottlesButStillReplaces(t *testing.T) {
 	}
 
 	// Only one draining process is free.
-	second.Retire()
+	_ = second.Refused(badKeys)
 	f.setToken("a", "3")
 	f.wantProblem(t.Context(), "a", problem.Throttled)
 }

@@ -113,7 +113,8 @@ type secret struct {
 	lease    *vault.Lease // of a dynamic secret
 	expires  time.Time    // as a command said; zero: never
 
-	holders int // its tenant and its processes
+	holders int  // its tenant and its processes
+	onTrial bool // it was young when it last failed
 }
 
 // issued reports whether Vault made the secret for this lookup, and would make another for the next.

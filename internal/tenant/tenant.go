@@ -132,7 +132,7 @@ func (p *Pool) tidy(t *tenant) bool {
 // cleanUp runs after a process or a handover has ended. The pool's lock is held.
 func (p *Pool) cleanUp(t *tenant) {
 	s := t.secret
-	if p.tidy(t) || t.handover != nil || s == nil || s.lease == nil || s.holders > 1 {
+	if p.tidy(t) || t.handover != nil || s == nil || s.lease == nil || s.holders > 1 || t.awaitsTrial() {
 		return
 	}
 	// No process uses the lease. It stays in hand all the same: if Vault is down it cannot be

@@ -74,6 +74,10 @@ type leases struct {
 }
 
 func newLeases(t *testing.T, field, ttl string) leases {
+	return newLeasesFor(t, fromVaultAt("database/creds/${ns}", field), ttl, surroundings{})
+}
+
+func newLeasesFor(t *testing.T, settings, ttl string, s surroundings) leases {
 	server, client := startVault(t)
 	url := testenv.Postgres(t)
 	db, err := pgx.Connect(t.Context(), url)
@@ -86,7 +90,8 @@ func newLeases(t *testing.T, field, ttl string) leases {
 			"db_name": "pg", "default_ttl": ttl, "max_ttl": ttl, "creation_statements": `CREATE ROLE "{{name}}"`,
 		})
 	}
-	return leases{newFixture(t, fromVaultAt("database/creds/${ns}", field), surroundings{vault: client}), server, db}
+	s.vault = client
+	return leases{newFixture(t, settings, s), server, db}
 }
 
 func (l leases) valid(user string) (exists bool) {
@@ -111,7 +116,7 @@ func TestLeasesEndWithTheirProcesses(t *testing.T) {
 
 	long := l.borrow("a")
 	user = labelOf(t, long)
-	long.Retire()
+	_ = long.Refused(badKeys)
 	for range 20 {
 		l.refuse("a")
 	}
