@@ -60,7 +60,7 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 	}
 	p.settings = parseTemplate(settings)
 	// Many providers take a required setting from the environment instead.
-	c.fit(p.settings, p.root, "provider "+p.Name+": config", len(p.Env) > 0)
+	c.fit(p.settings, p.root, "provider "+p.Name+": config", len(p.Env) > 0 || p.PassEnv != nil)
 	p.references = slices.Clone(p.settings.references)
 	for _, variable := range p.Env {
 		p.references = append(p.references, variable.References()...)
@@ -81,9 +81,9 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 // identity sums up all that decides how a process is started, and for how long it is kept.
 func (p *Provider) identity() string {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%q %q %q %s %q %v", p.Name, p.Binary.Path, p.Build, p.Config.AppendJSON(nil), p.Env, p.Pool)
+	fmt.Fprintf(sum, "%q %q %q %s %q %q %v", p.Name, p.Binary.Path, p.Build, p.Config.AppendJSON(nil), p.Env, p.PassEnv, p.Pool)
 	if c := p.Credentials; c != nil {
-		fmt.Fprintf(sum, " %q %s %q %q %q", c.Vault, c.VaultData.AppendJSON(nil), c.File, c.Exec, c.Public)
+		fmt.Fprintf(sum, " %q %s %q %q %q %q", c.Vault, c.VaultData.AppendJSON(nil), c.File, c.Exec, c.PassEnv, c.Public)
 	}
 	return hex.EncodeToString(sum.Sum(nil))
 }

@@ -81,6 +81,7 @@ type Provider struct {
 	Credentials *Credentials
 	Config      *doc.Node // a map whose strings are templates over ns, region and secret
 	Env         map[string]*expr.Template
+	PassEnv     []string // of the gateway's own variables, as NAME=value; nil if the key is left out
 	Timeout     time.Duration
 	Pool        Pool
 	Resources   []*Type // as written: a name may be a glob
@@ -102,6 +103,7 @@ type Credentials struct {
 	VaultData *doc.Node      // a map to post to that path, whose strings are templates; nil: it is read
 	File      *expr.Template // a relative result starts at Config.Dir
 	Exec      []*expr.Template
+	PassEnv   []string // for the command, as in Provider
 	Public    []string // fields that are not secret
 }
 

@@ -45,8 +45,32 @@ func (v value) getenv(name string) (string, bool) {
 		v.failf("needs the environment variable %s, which is not set", name)
 	case !set && !slices.Contains(v.unset, name):
 		v.unset = append(v.unset, name)
-	case s != "" && secretName.MatchString(name) && !slices.Contains(v.secrets, s):
-		v.secrets = append(v.secrets, s)
 	}
+	v.noteSecret(name, s)
 	return s, set
+}
+
+// noteSecret has a variable's value scrubbed, if its name looks like that of a secret.
+func (d *decoder) noteSecret(name, text string) {
+	if text != "" && secretName.MatchString(name) && !slices.Contains(d.secrets, text) {
+		d.secrets = append(d.secrets, text)
+	}
+}
+
+var variableName = checked("be the name of one environment variable, such as HTTPS_PROXY", envName.MatchString)
+
+// passedVariables reads a list of names, and gives NAME=value for each that is set. A name stands for
+// its upper-case and lower-case forms too, since programs differ in which of a proxy's they read.
+func passedVariables(v value) ([]string, bool) {
+	names, ok := list(variableName)(v)
+	passed := []string{}
+	for _, written := range names {
+		for _, name := range []string{written, strings.ToUpper(written), strings.ToLower(written)} {
+			if text, set := v.opts.Getenv(name); set && !slices.Contains(passed, name+"="+text) {
+				passed = append(passed, name+"="+text)
+				v.noteSecret(name, text)
+			}
+		}
+	}
+	return passed, ok
 }

@@ -130,8 +130,11 @@ func TestEveryKey(t *testing.T) {
 			},
 		}, {
 			Name: "local", Path: in("bin/provider"), Config: &doc.Node{Kind: doc.Map}, Timeout: 20 * time.Minute,
-			Credentials: &Credentials{Exec: []*expr.Template{parseTemplate(t, "get-creds"), parseTemplate(t, "${ns}")}},
-			Pool:        Pool{Parallelism: 16, Idle: 10 * time.Minute, MaxAge: time.Hour, MaxMemory: 1 << 30, MaxProcesses: 20},
+			Credentials: &Credentials{
+				Exec: []*expr.Template{parseTemplate(t, "get-creds"), parseTemplate(t, "${ns}")}, PassEnv: []string{"DATABASE_URL=postgres://db/gate"},
+			},
+			PassEnv: []string{"PROXY_TOKEN=t0ken"}, Secrets: []string{"t0ken"},
+			Pool: Pool{Parallelism: 16, Idle: 10 * time.Minute, MaxAge: time.Hour, MaxMemory: 1 << 30, MaxProcesses: 20},
 		}},
 	}
 	if diff := cmp.Diff(want, got, byMeaning); diff != "" {

@@ -25,9 +25,9 @@ func (p *Provider) EphemeralType(typeName string) (*Type, bool) {
 
 // ImpliesEphemeral reports whether the provider serves, unasked, the ephemeral types that are named
 // like its served resource types. That is so only where they can reach nothing that belongs to
-// anyone: it has no credentials, config or env. Ask it before WithProfile, which may add some.
+// anyone: it has no credentials, config, env or pass_env. Ask it before WithProfile, which may add some.
 func (p *Provider) ImpliesEphemeral() bool {
-	return p.Ephemeral == nil && p.Credentials == nil && len(p.Env) == 0 && (p.Config == nil || len(p.Config.Fields) == 0)
+	return p.Ephemeral == nil && p.Credentials == nil && len(p.Env) == 0 && p.PassEnv == nil && (p.Config == nil || len(p.Config.Fields) == 0)
 }
 
 func (p *Provider) resolve(typeName string, entries func(*Provider) []*Type) (*Type, bool) {

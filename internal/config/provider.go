@@ -46,6 +46,7 @@ func readProvider(v value) (*Provider, bool) {
 	known["path"] = into(&p.Path, filePath)
 	known["regions"] = into(&p.Regions, readRegions)
 	known["credentials"] = into(&p.Credentials, readCredentials)
+	known["pass_env"] = into(&p.PassEnv, passedVariables)
 	known["timeout"] = into(&p.Timeout, duration("1ms"))
 	known["pool"] = section(keys{
 		"parallelism":   into(&p.Pool.Parallelism, positive),
@@ -119,7 +120,7 @@ func readCredentials(v value) (*Credentials, bool) {
 	v.object(keys{
 		"vault":  section(keys{"path": into(&c.Vault, usingVault(place)), "data": into(&c.VaultData, mapTree(credentialScope))}, "path"),
 		"file":   section(keys{"path": into(&c.File, place)}, "path"),
-		"exec":   section(keys{"command": into(&c.Exec, some(place))}, "command"),
+		"exec":   section(keys{"command": into(&c.Exec, some(place)), "pass_env": into(&c.PassEnv, passedVariables)}, "command"),
 		"public": into(&c.Public, list(text)),
 	})
 	v.exactlyOne("vault", "file", "exec")

@@ -22,8 +22,8 @@ const (
 
 // runCommand reads a secret from a command's standard output. Its standard error is dropped, since
 // that may hold secrets which no scrubber knows yet.
-func (s *sources) runCommand(ctx context.Context, argv []string) (fields *doc.Node, expires time.Time, err error) {
-	output, err := s.output(ctx, argv)
+func (s *sources) runCommand(ctx context.Context, argv, passed []string) (fields *doc.Node, expires time.Time, err error) {
+	output, err := s.output(ctx, argv, passed)
 	if err == nil {
 		fields, err = parseFields(output, doc.JSON)
 	}
@@ -36,7 +36,7 @@ func (s *sources) runCommand(ctx context.Context, argv []string) (fields *doc.No
 	return fields, expires, nil
 }
 
-func (s *sources) output(ctx context.Context, argv []string) ([]byte, error) {
+func (s *sources) output(ctx context.Context, argv, passed []string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.commandLimit)
 	defer cancel()
 	if err := s.commands.Acquire(ctx, 1); err != nil {
@@ -46,7 +46,7 @@ func (s *sources) output(ctx context.Context, argv []string) ([]byte, error) {
 
 	var output boundedOutput
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout = s.Dir, s.environment(), &output
+	cmd.Dir, cmd.Env, cmd.Stdout = s.Dir, s.environment(passed, nil), &output
 	cmd.WaitDelay = time.Second // for a child of the command that keeps its output open
 	cancelWithChildren(cmd)
 

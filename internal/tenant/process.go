@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tofugate/tofugate/internal/catalog"
@@ -52,9 +53,20 @@ func prepare(t *tenant, s *secret) (*process, *problem.Problem) {
 	}, nil
 }
 
-// environment is all that a child process gets from the gateway.
-func (o Options) environment() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.Home, "TMPDIR=" + os.TempDir(), "CHECKPOINT_DISABLE=1"}
+// environment is all that a child process gets: the variables that the config passes on from the
+// gateway, and those that it sets. One that it sets hides the passed ones of that name in any case,
+// or HTTPS_PROXY would win over https_proxy.
+func (o Options) environment(passed, set []string) []string {
+	bare := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.Home, "TMPDIR=" + os.TempDir(), "CHECKPOINT_DISABLE=1"}
+	hidden := func(variable string) bool {
+		return slices.ContainsFunc(set, func(own string) bool { return strings.EqualFold(nameOf(own), nameOf(variable)) })
+	}
+	return slices.Concat(bare, slices.DeleteFunc(slices.Clone(passed), hidden), set)
+}
+
+func nameOf(variable string) string {
+	name, _, _ := strings.Cut(variable, "=")
+	return name
 }
 
 // start runs and configures a process that has a place.
@@ -65,7 +77,7 @@ func (p *Pool) start(ctx context.Context, proc *process, why reason) *problem.Pr
 
 	var err error
 	proc.provider, err = tofu.Start(ctx, key.Provider.Binary.Path, tofu.Options{
-		Env:    append(p.opts.environment(), proc.setup.Env...),
+		Env:    p.opts.environment(key.Provider.PassEnv, proc.setup.Env),
 		Dir:    p.opts.Dir,
 		Schema: key.Provider.Schema,
 		Around: p.meters.around(key.Provider.Name),

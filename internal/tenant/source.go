@@ -200,7 +200,7 @@ func (s *sources) read(ctx context.Context, key Key) (*secret, error) {
 	case at.kind == fromFile:
 		found.fields, err = s.readFile(key, at.words[0])
 	default:
-		found.fields, found.expires, err = s.runCommand(ctx, at.words)
+		found.fields, found.expires, err = s.runCommand(ctx, at.words, key.Provider.Credentials.PassEnv)
 	}
 	found.fetched = time.Now()
 	return found, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -136,5 +137,33 @@ func TestCommandThatMintsBadCredentials(t *testing.T) {
 	}
 	if f.starts() != 4 {
 		t.Errorf("started %d processes, want 4", f.starts())
+	}
+}
+
+func TestPassedVariables(t *testing.T) {
+	for _, name := range []string{"FOR_COMMAND", "FOR_PROVIDER", "for_provider", "OVERRIDDEN", "UNLISTED"} {
+		t.Setenv(name, "gateway")
+	}
+	f := newFixture(t, `
+credentials: {exec: {command: [sh, a.sh], pass_env: [FOR_COMMAND]}}
+config: {label: "${secret.token}"}
+pass_env: [FOR_PROVIDER, OVERRIDDEN, NOT_SET]
+env: {overridden: config}`, surroundings{})
+	f.write("a.sh", `echo "{\"token\": \"$FOR_COMMAND|$FOR_PROVIDER|$UNLISTED\"}"`)
+	loan := f.borrow("a")
+	defer loan.Release()
+	if got := labelOf(t, loan); got != "gateway||" {
+		t.Errorf("the command saw %q", got)
+	}
+	state, err := report(t.Context(), loan)
+	check(t, err)
+	var got []string
+	for name, value := range state.GetAttr("env").AsValueMap() {
+		if text := value.AsString(); text == "gateway" || text == "config" || name == "NOT_SET" {
+			got = append(got, name+"="+text)
+		}
+	}
+	if slices.Sort(got); strings.Join(got, " ") != "FOR_PROVIDER=gateway for_provider=gateway overridden=config" {
+		t.Errorf("the provider has %q", got)
 	}
 }

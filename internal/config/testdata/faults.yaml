@@ -31,7 +31,7 @@ providers:
   Bad: # want: the provider name "Bad" # want: needs source
     credentials: # want: exactly one of vault, file, exec
       vault: {path: "${secret.a}", data: [a]} # want: needs a top-level `vault` # want: secret # want: data must be a map
-      exec: {command: []} # want: must not be empty
+      exec: {command: [], pass_env: ["A=b"]} # want: must not be empty # want: the name of one environment variable
   b:
     source: a/b@1.0 # want: must be a provider's address
     regions: [eu, eu, US] # want: a region twice # want: lower-case

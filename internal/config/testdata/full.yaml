@@ -67,4 +67,5 @@ providers:
       - {match: quota, code: over_quota, status: 402, retryable: true, uncertain: true}
   local:
     path: bin/provider
-    credentials: {exec: {command: [get-creds, "${ns}"]}}
+    credentials: {exec: {command: [get-creds, "${ns}"], pass_env: [database_url, UNSET]}}
+    pass_env: [PROXY_TOKEN]
