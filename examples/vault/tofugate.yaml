@@ -36,7 +36,7 @@ providers:
         attributes:
           mount: {value: apps}
           name: {value: "${ns}/${name}"}
-          data_json: {default: "{}", max_length: 65536} # the provider crashes on a secret with no data
+          data_json: {default: "{}", max_length: 65536}
           delete_all_versions: {default: true}
 
       vault_transit_secret_backend_key:

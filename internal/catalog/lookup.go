@@ -67,3 +67,50 @@ func (l *Lookup) ImportID(id string, state cty.Value, env Env) (string, error) {
 	}
 	return text, nil
 }
+
+func (c *compiler) importState(t *Type, rule *config.ImportState) *template {
+	if rule == nil {
+		return nil
+	}
+	state := parseTemplate(rule.State)
+	if !c.fit(state, stateFields(t), t.Name+": import_state", true) {
+		return nil
+	}
+	return state
+}
+
+// stateFields is a type's tree as its provider has it, in which computed attributes can be set too.
+func stateFields(t *Type) *Field {
+	root := rootField(t.Schema.Block())
+	for _, f := range root.Fields {
+		f.Settable = true
+	}
+	return root
+}
+
+// ImportState is the state from which the provider is to read an id's object, in place of importing
+// it. It is NilVal without an import_state rule, or if that reads something unset.
+func (t *Type) ImportState(id string, env Env) (cty.Value, error) {
+	if t.importState == nil {
+		return cty.NilVal, nil
+	}
+	scope := expr.Scope{
+		"ns": cty.StringVal(env.Namespace), "region": cty.StringVal(env.Region),
+		"secret": env.Secret, "provider": env.Provider, "id": cty.StringVal(id),
+	}
+	state, err := t.importState.eval(stateFields(t), scope, env.Budget)
+	if err != nil && !errors.Is(err, expr.ErrUnset) {
+		return cty.NilVal, t.ruleFailure("import_state", nil, nil, err)
+	}
+	return state, nil
+}
+
+// Unfindable reports whether the import_id rule does not apply to a planned object. It is false for
+// one whose id rests on a name that is yet to be generated, since no object can be in its way.
+func (t *Type) Unfindable(planned cty.Value, env Env) bool {
+	if t.importID == nil {
+		return false
+	}
+	_, _, err := t.importID.EvalString(t.scope(env, "spec", planned), env.Budget)
+	return errors.Is(err, expr.ErrUnset)
+}

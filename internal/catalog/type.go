@@ -38,6 +38,8 @@ type Type struct {
 	uniques                         []unique
 	importID, goneWhen, serializeBy *expr.Template
 	readsSpec, hasJSON              bool
+	importState                     *template
+	needsOneOf                      []route
 
 	outputs         *Field   // a blueprint's
 	sensitiveInputs []string // a blueprint's
@@ -126,6 +128,8 @@ func (c *compiler) types(p *Provider, s section) {
 func (c *compiler) typeRules(t *Type, rules *config.Type) {
 	t.importID = c.typeTemplate(t, "import_id", rules.ImportID, "spec")
 	t.Lookup = c.lookup(t, rules.Lookup)
+	t.importState = c.importState(t, rules.ImportState)
+	t.needsOneOf = c.oneOf(t, rules.NeedsOneOf)
 	t.serializeBy = c.typeTemplate(t, "serialize_by", rules.SerializeBy, "spec")
 	t.goneWhen = c.typeTemplate(t, "gone_when", rules.GoneWhen, "state")
 	for _, rule := range rules.Unique {

@@ -125,7 +125,9 @@ type Type struct {
 	Hidden           bool
 	Attributes       []*Attribute
 	ImportID         *Template
+	ImportState      *ImportState
 	Lookup           *Lookup
+	NeedsOneOf       *OneOf
 	GoneWhen         *Template
 	SerializeBy      *Template
 	Unique           []Unique
@@ -139,6 +141,18 @@ type Type struct {
 type Template struct {
 	*expr.Template
 	Pos doc.Pos // zero for a rule that a profile brought
+}
+
+// ImportState turns an id into a state from which the provider can read the object.
+type ImportState struct {
+	Pos   doc.Pos   // zero for a rule that a profile brought
+	State *doc.Node // a map whose strings are templates
+}
+
+// OneOf is attributes of which a write must set at least one.
+type OneOf struct {
+	Pos        doc.Pos // zero for a rule that a profile brought
+	Attributes []rules.Path
 }
 
 // Lookup turns an id into the provider's import id, by way of a data source.

@@ -75,6 +75,8 @@ func (t *Type) overlay(top *Type) {
 	override(&t.UnlistedHidden, top.UnlistedHidden, w.Get("unlisted"))
 	override(&t.Hidden, top.Hidden, w.Get("hidden"))
 	override(&t.ImportID, top.ImportID, w.Get("import_id"))
+	override(&t.ImportState, top.ImportState, w.Get("import_state"))
+	override(&t.NeedsOneOf, top.NeedsOneOf, w.Get("needs_one_of"))
 	override(&t.Lookup, top.Lookup, w.Get("lookup"))
 	override(&t.GoneWhen, top.GoneWhen, w.Get("gone_when"))
 	override(&t.SerializeBy, top.SerializeBy, w.Get("serialize_by"))

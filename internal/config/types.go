@@ -24,6 +24,8 @@ func readResource(v value) (*Type, bool) {
 	t := &Type{}
 	return t, t.read(v, keys{
 		"import_id":          into(&t.ImportID, ruleTemplate(keyScope)),
+		"import_state":       into(&t.ImportState, readImportState),
+		"needs_one_of":       into(&t.NeedsOneOf, readOneOf),
 		"lookup":             into(&t.Lookup, readLookup),
 		"gone_when":          into(&t.GoneWhen, ruleTemplate(stateScope)),
 		"serialize_by":       into(&t.SerializeBy, ruleTemplate(keyScope)),
@@ -34,6 +36,16 @@ func readResource(v value) (*Type, bool) {
 			t.SharedIDs = ok && !unique
 		},
 	})
+}
+
+func readImportState(v value) (*ImportState, bool) {
+	state, ok := mapTree(lookupScope)(v)
+	return &ImportState{v.key, state}, ok && v.must(len(state.Fields) > 0, "not be empty")
+}
+
+func readOneOf(v value) (*OneOf, bool) {
+	attributes, ok := some(attributePath)(v)
+	return &OneOf{v.key, attributes}, ok
 }
 
 func readLookup(v value) (*Lookup, bool) {

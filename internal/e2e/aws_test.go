@@ -55,7 +55,7 @@ func askMoto(t *testing.T, url, service, target, body string) *reply {
 // error rules, and none on how to find an object.
 func TestAWS(t *testing.T) {
 	t.Parallel()
-	s, moto := motoSite(t, "aws_iam_user: {}")
+	s, moto := motoSite(t, "aws_iam_user: {}", "aws_iam_role: {}", "aws_s3_object: {}")
 	g := s.serve()
 	acme := g.as(acmeToken)
 
@@ -70,12 +70,28 @@ func TestAWS(t *testing.T) {
 		runExampleSequences(t, acme, "acme", map[string][2]string{
 			"parameter": {`{"value": "first"}`, `{"value": "second", "description": "changed"}`},
 			"log_group": {`{}`, `{"retention_in_days": 7}`},
-		}, "queue", "aws_iam_user")
+		}, "queue", "aws_iam_user", "aws_iam_role", "aws_s3_object")
 	})
 	t.Run("duplicate", func(t *testing.T) {
 		askMoto(t, moto, "ssm", "AmazonSSM.PutParameter", `{"Name": "/acme/taken", "Value": "theirs", "Type": "String"}`)
 		acme.in(t).put("acme/resources/parameter/taken", `{"spec": {"value": "mine"}}`).fails(409, "already_exists")
 		askMoto(t, moto, "ssm", "AmazonSSM.GetParameter", `{"Name": "/acme/taken"}`).has("/Parameter/Value", "theirs")
+	})
+	t.Run("a key that ends like a region", func(t *testing.T) {
+		for _, path := range []string{"/backups", "/backups/db@us-east-1"} {
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, moto+path, nil)
+			must(t, err)
+			request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=hand/20300101/us-east-1/s3/aws4_request")
+			response, err := http.DefaultClient.Do(request)
+			must(t, err)
+			must(t, response.Body.Close())
+		}
+		acme.in(t).put("acme/resources/aws_s3_object/db", `{"spec": {"bucket": "backups", "key": "db@us-east-1", "content": "mine"}}`).
+			fails(409, "already_exists")
+	})
+	t.Run("a generated name needs no look", func(t *testing.T) {
+		acme.in(t).put("acme/resources/aws_iam_role/r?dry_run=true", `{"spec": {"name_prefix": "r", "assume_role_policy": "{}"}}`).
+			is(200).hides("cannot check")
 	})
 	t.Run("missing on import", func(t *testing.T) {
 		askMoto(t, moto, "ssm", "AmazonSSM.PutParameter", `{"Name": "/globex/gone", "Value": "theirs", "Type": "String"}`)

@@ -178,6 +178,10 @@ providers:
 		c.put(folders+"ops", `{"spec": {"title": "Ops", "uid": "ops"}}`).is(201)
 		c.patch(folders+"ops", `{"spec": {"uid": "new"}}`).fails(409, "replace_required").says("/spec/uid")
 	})
+	t.Run("a generated uid needs no look", func(t *testing.T) {
+		g.in(t).put(folders+"any?dry_run=true", `{"spec": {"title": "Any"}}`).is(200).hides("cannot check")
+		g.in(t).put("acme/resources/grafana_dashboard/any?dry_run=true", `{"spec": {"config_json": "{}"}}`).is(200).hides("cannot check")
+	})
 	t.Run("duplicate", func(t *testing.T) {
 		c := g.in(t)
 		fake.PutFolder(org, "taken", "Theirs")

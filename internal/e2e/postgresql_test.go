@@ -119,7 +119,7 @@ providers:
       username: ${secret.user}
       password: ${secret.password}
       database: '${ns == "app" ? "app" : null}'
-    resources: {postgresql_role: {}, postgresql_schema: {}, postgresql_database: {}}`, server.Host, server.Port))
+    resources: {postgresql_role: {}, postgresql_schema: {}, postgresql_database: {}, postgresql_extension: {}}`, server.Host, server.Port))
 	askPostgres(t, server, "postgres", "CREATE DATABASE app")
 	askPostgres(t, server, "postgres", "CREATE ROLE other")
 	askPostgres(t, server, "postgres", "CREATE ROLE crowd LOGIN PASSWORD 'password-of-crowd' CONNECTION LIMIT 0")
@@ -140,6 +140,7 @@ providers:
 			}
 		})
 	}
+	t.Run("names with dots", func(t *testing.T) { namesWithDots(t, g.in(t), server) })
 	t.Run("duplicate", func(t *testing.T) {
 		g.in(t).put("app/resources/postgresql_role/other", `{"spec": {"name": "other"}}`).fails(409, "already_exists")
 		g.in(t).put("app/resources/postgresql_database/app", `{"spec": {"name": "app"}}`).fails(409, "already_exists")
@@ -171,4 +172,30 @@ providers:
 		server.Start()
 		g.in(t).put("app"+role, spec).is(201)
 	})
+}
+
+// The provider's ids join a database and a name with a dot, and it cannot import one that has more.
+func namesWithDots(t *testing.T, c *client, server *testenv.PostgresServer) {
+	askPostgres(t, server, "postgres", `CREATE DATABASE "app.eu"`)
+	for i, where := range [][2]string{{"app", "sales.2030"}, {"app.eu", "sales"}} {
+		database, name := where[0], where[1]
+		path := fmt.Sprint("app/resources/postgresql_schema/dotted", i)
+		spec := `{"spec": ` + quote(map[string]string{"database": database, "name": name, "owner": "other"}) + `}`
+		owner := "SELECT nspowner::regrole::text FROM pg_namespace WHERE nspname = '" + name + "'"
+		askPostgres(t, server, database, `CREATE SCHEMA "`+name+`"`)
+		c.put(path, spec).fails(409, "already_exists")
+		if got := askPostgres(t, server, database, owner); got != server.User {
+			t.Errorf("%v has taken over %s", got, name)
+		}
+
+		c.put(path, `{"import_id": "`+database+"."+name+`"}`).fails(422, "invalid").says("if either has a dot")
+		c.put(path, `{"import_id": `+quote(quote([]string{database, "no.such"}))+`}`).fails(404, "not_found")
+		c.put(path, `{"import_id": `+quote(quote(where))+`}`).is(201).has("/state/name", name).has("/state/owner", server.User)
+		c.put(path, spec).is(200).has("/state/owner", "other")
+		c.delete(path).is(204)
+		requireSettled(c, path, c.put(path, spec).is(201).hides("cannot check"))
+	}
+	const extension, spec = "app/resources/postgresql_extension/", `{"spec": {"database": "app.eu", "name": "%s"}}`
+	c.put(extension+"theirs", fmt.Sprintf(spec, "plpgsql")).fails(409, "already_exists")
+	c.put(extension+"ours", fmt.Sprintf(spec, "citext")).is(201)
 }

@@ -46,9 +46,15 @@ func TestCheckFindsFaultsInLookups(t *testing.T) {
       tls_private_key: {lookup: {data: tls_publik_key, spec: {}, import_id: "${id}"}}
       tls_cert_request: {lookup: {data: tls_public_key, spec: {pem: "${id}"}, import_id: "${id}"}}
       tls_self_signed_cert: {lookup: {data: tls_public_key, spec: {}, import_id: "${state.url}"}}
-      tls_locally_signed_cert: {attributes: {ca_cert_pem: {default: "${provider.config.proxy}"}}}
+      tls_locally_signed_cert:
+        attributes: {ca_cert_pem: {default: "${provider.config.proxy}"}}
+        import_state: {idd: "${id}"}
+        needs_one_of: [ca_cert]
 `).run("check", "--config", "tofugate.yaml")
-	for _, want := range []string{`no data source "tls_publik_key"`, "lookup: spec/pem", "no attribute url", `variable "provider"`} {
+	for _, want := range []string{
+		`no data source "tls_publik_key"`, "lookup: spec/pem", "no attribute url", `variable "provider"`,
+		"import_state/idd", "needs_one_of: there is no attribute ca_cert",
+	} {
 		if code == 0 || !strings.Contains(output, want) {
 			t.Errorf("want %q, and got exit code %d with\n%s", want, code, output)
 		}

@@ -93,6 +93,29 @@ providers:
 		c.delete(secrets + "first").is(204)
 		c.put(secrets+"second", secret("ours")).is(201)
 	})
+	t.Run("a secret has no data", func(t *testing.T) {
+		c := g.in(t)
+		with := func(more string) string { return `{"spec": {"mount": "secret", "name": "empty"` + more + `}}` }
+		for _, data := range []string{"", `, "data_json": null`, `, "data_json": ""`} {
+			c.put(secrets+"empty", with(data)).fails(422, "invalid").has("/errors/0/pointer", "/spec/data_json")
+		}
+		c.get(secrets + "empty").is(404)
+		c.put(secrets+"empty", with(`, "data_json_wo": "{\"a\":\"1\"}", "data_json_wo_version": 1`)).is(201)
+		c.put(secrets+"empty", with("")).fails(422, "invalid").says("/spec/data_json_wo")
+
+		// The provider never reads the data, so the spec of an adopted secret has none.
+		c.delete(secrets + "empty?forget=true").is(204)
+		c.put(secrets+"empty", `{"import_id": "secret/data/empty"}`).is(201)
+		c.get(secrets + "empty?refresh=true").is(200)
+		if version := server.Read(t, "secret/metadata/empty")["current_version"]; version != 1.0 {
+			t.Errorf("the secret is now at version %v", version)
+		}
+	})
+	t.Run("an object that cannot be looked for", func(t *testing.T) {
+		elsewhere := `{"spec": {"name": "p", "policy": "#", "namespace": "team"}}`
+		g.in(t).put(policies+"p?dry_run=true", elsewhere).is(200).says("cannot check whether this vault_policy exists")
+		g.in(t).put(policies+"p?dry_run=true", policy("p", "#")).is(200).hides("cannot check")
+	})
 	t.Run("duplicate", func(t *testing.T) {
 		for _, path := range []string{"secret", "secret/below"} {
 			g.in(t).put("acme/resources/vault_mount/m", `{"spec": {"path": "`+path+`", "type": "kv"}}`).fails(409, "already_exists")

@@ -151,6 +151,9 @@ func (p *planner) plan(ctx context.Context, s *session) error {
 		return p.Refusal("an import never replaces its object, so nothing was recorded. " + importRemedy(d))
 	}
 	if plan.Action != tofu.None {
+		if err := p.resolved.CheckNeeds(); err != nil {
+			return err
+		}
 		p.make = plan
 	} else if d.Type.HasWriteOnly(p.resolved.Config) {
 		s.note("nothing else changed, so the write-only values were not sent to the provider")
@@ -198,6 +201,10 @@ func (p *planner) setGoal(s *session) (err error) {
 		goal.State, goal.ObjectID = t.StoreState(p.After, goal.Secret), catalog.ID(p.After)
 		if !p.object.Exists() || r.ImportID != p.foundAt(s) {
 			p.vacant = r.ImportID
+		}
+		if p.Action != tofu.Update && r.ImportID == "" && t.Unfindable(p.After, s.env()) {
+			s.note("the gateway cannot check whether this " + t.As + " exists already, as its import_id rule does not apply " +
+				"to this spec; some providers take over an object that does")
 		}
 	}
 	if p.Action == tofu.None && !p.Imports && !p.found && sameRequest(goal, p.stored) {

@@ -149,6 +149,14 @@ func (s *session) find(ctx context.Context, phase rules.Phase, id string) (tofu.
 	} else if err != nil {
 		return tofu.Object{}, err
 	}
+	state, err := s.typ.ImportState(id, s.env())
+	if err != nil {
+		return tofu.Object{}, err
+	}
+	if state != cty.NilVal {
+		object, warnings, err := s.loan.Process().Read(ctx, s.typ.Name, tofu.Object{Value: state})
+		return s.found(ctx, phase, object, warnings, err)
+	}
 	object, warnings, err := s.loan.Process().Import(ctx, s.typ.Name, id)
 	return s.found(ctx, phase, object, warnings, err)
 }

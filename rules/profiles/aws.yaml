@@ -23,7 +23,10 @@ resources:
     import_id: '${spec.bucket}${try("@${spec.region}", "")}'
     destroy_loses_data: true
   aws_s3_object:
-    import_id: '${spec.bucket}/${spec.key}${try("@${spec.region}", "")}'
+    # A key can itself end in what the provider takes for @region, and then needs the real one after it.
+    import_id: >-
+      ${spec.bucket}/${spec.key}${spec.region == null && !can(regex("@[a-z]{2}(-[a-z]+)+-[0-9]{1,2}$", spec.key)) ? "" :
+      "@${coalesce(spec.region, provider.config.region, try(provider.env.AWS_REGION, null))}"}
     destroy_loses_data: true
 
   aws_sqs_queue:

@@ -9,7 +9,8 @@ resources:
     import_id: '${try("${coalesce(spec.org_id)}:", "")}${can(regex("^[0-9]+$", spec.uid)) ? null : coalesce(spec.uid)}'
     destroy_loses_data: true # its dashboards and alert rules go with it
   grafana_dashboard:
-    import_id: '${try("${coalesce(spec.org_id)}:", "")}${try(coalesce(jsondecode(spec.config_json).uid), null)}'
+    # Without a uid in the JSON, Grafana chooses one.
+    import_id: '${try("${coalesce(spec.org_id)}:", "")}${try(coalesce(jsondecode(spec.config_json).uid), spec.uid)}'
   grafana_data_source:
     import_id: '${try("${coalesce(spec.org_id)}:", "")}${coalesce(spec.uid)}'
   grafana_library_panel:

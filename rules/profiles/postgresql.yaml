@@ -5,15 +5,20 @@ resources:
     import_id: '${spec.name}'
     destroy_loses_data: true
   postgresql_schema:
-    # A create takes over a schema that exists. The id has no way to hold a name with a dot. For
-    # those, `unique` still keeps two records off one schema.
+    # A create takes over a schema that exists. The provider's id, database.name, cannot hold another
+    # dot. The id is then ["database","name"], and the provider reads from a state with those two.
     import_id: &in_database >-
-      ${try(regex("^[^.]+$", coalesce(spec.database, provider.config.database, try(provider.env.PGDATABASE, null), "postgres")),
-      null)}.${try(regex("^[^.]+$", spec.name), null)}
+      ${[for names in [[coalesce(spec.database, provider.config.database, try(provider.env.PGDATABASE, null), "postgres"), spec.name]] :
+      can(regex("^[^.[][^.]*[.][^.]+$", join(".", names))) ? join(".", names) : jsonencode(names)][0]}
+    import_state: &from_names
+      id: '${join(".", try(tolist(jsondecode(id)), null))}'
+      database: '${try(tolist(jsondecode(id)), null)[0]}'
+      name: '${try(tolist(jsondecode(id)), null)[1]}'
     unique: [{attribute: name, within: [ns, region, database]}]
     destroy_loses_data: true
   postgresql_extension:
     import_id: *in_database
+    import_state: *from_names
 
   # Grants in one database rewrite the same catalog rows, and PostgreSQL fails all but the first.
   postgresql_grant: &in_turn
@@ -87,6 +92,13 @@ errors:
       - 'FOO is not an allowed privilege for object type database'
   - match: ' has not the expected format '
     code: invalid
+    detail: must be database.name, or ["database","name"] if either has a dot
+    types: [postgresql_schema, postgresql_extension]
     on: [adopt]
     examples:
-      - "schema ID s has not the expected format 'database.schema': [s]"
+      - "extension ID a.b.c has not the expected format 'database.extension': [a b c]"
+  - match: ' has not the expected format '
+    code: invalid
+    on: [adopt]
+    examples:
+      - "publication ID p has not the expected format 'database.publication_name': [p]"

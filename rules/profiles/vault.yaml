@@ -24,6 +24,7 @@ resources:
     destroy_loses_data: true
   vault_kv_secret_v2:
     import_id: '${spec.namespace == null ? spec.mount : null}/data/${spec.name}'
+    needs_one_of: [data_json, data_json_wo] # the provider crashes on a write with neither
     # A deleted secret still reads, with a deletion time. So does a living one under
     # delete_version_after, but that time is a whole number of seconds after its creation.
     gone_when: >-

@@ -36,6 +36,7 @@ providers:
     source: a/b@1.0 # want: must be a provider's address
     regions: [eu, eu, US] # want: a region twice # want: lower-case
     profile: grafna # want: did you mean "grafana"
+    pass_env: HTTPS_PROXY # want: must be a list
     pool: {max_procesess: 1} # want: did you mean "max_processes"
     config:
       a: {b: ["${secret.url}"]} # want: has no credentials
