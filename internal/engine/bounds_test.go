@@ -15,13 +15,13 @@ func withRules(attributes string) string {
 
 func TestARecordDoesNotReachAnotherTenantsObject(t *testing.T) {
 	t.Parallel()
-	g := testgateway.Start(t, withRules(`{owner: {value: "${ns}"}, value: {value: fixed}}`))
+	g := testgateway.Start(t, withRules(`{owner: {value: "${ns}"}, tags: {value: {tier: fixed}}}`))
 	const path, body = "resources/test_object/a", `{"spec": {"name": "a"}}`
 	id := g.Do("PUT", path, body).Is(201).At("/id")
 
 	// A value that is lost, or that is the same for every namespace, has only drifted.
-	g.Backend.Put(backend.Object{ID: id, Name: "a", Value: "edited"})
-	g.Do("PUT", path, body).Is(200).Has("/state/owner", "acme").Has("/state/value", "fixed")
+	g.Backend.Put(backend.Object{ID: id, Name: "a", Tags: map[string]string{"tier": "edited"}})
+	g.Do("PUT", path, body).Is(200).Has("/state/owner", "acme").Has("/state/tags/tier", "fixed")
 
 	g.Backend.Put(backend.Object{ID: id, Name: "theirs", Owner: "globex"})
 	g.Do("GET", path+"?refresh=true", "").Is(502).Has("/code", "value_not_kept").Hides("globex")

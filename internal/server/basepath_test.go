@@ -105,7 +105,7 @@ func clientsCallBelowBase(t *testing.T, g *testgateway.Gateway) {
 	}
 	var out strings.Builder
 	root := new(cobra.Command)
-	root.AddCommand(cli.Commands()...)
+	root.AddCommand(cli.Commands(nil)...)
 	root.SetOut(&out)
 	root.SetArgs([]string{"state", "show", "--url", g.URL + base, "-n", "acme", "b", `"a/b"`})
 	if err := root.ExecuteContext(t.Context()); err != nil || !strings.Contains(out.String(), "keyed") {
