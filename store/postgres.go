@@ -101,8 +101,8 @@ func eachHost(config *pgx.ConnConfig) []*pgx.ConnConfig {
 }
 
 // awaitPrimary connects. It waits only if a failover may be under way: a host answers, and takes no writes.
-func awaitPrimary(ctx context.Context, pool *sql.DB, patience time.Duration) error {
-	trying, cancel := context.WithTimeout(ctx, patience)
+func awaitPrimary(ctx context.Context, pool *sql.DB, limit time.Duration) error {
+	trying, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	return retry.While(trying, errNoPrimary, 500*time.Millisecond, func() error {
 		err := pool.PingContext(ctx)

@@ -25,6 +25,9 @@ func (c *compiler) oneOf(t *Type, rule *config.OneOf) (routes []route) {
 // CheckNeeds refuses a config that sets none of the attributes in the type's needs_one_of rule.
 func (r *Resolved) CheckNeeds() error {
 	t := r.typ
+	if len(t.needsOneOf) == 0 {
+		return nil
+	}
 	var shown []string
 	for _, route := range t.needsOneOf {
 		for _, v := range route.collect(r.Config) {
@@ -36,10 +39,7 @@ func (r *Resolved) CheckNeeds() error {
 			shown = append(shown, place.Pointer)
 		}
 	}
-	switch {
-	case len(t.needsOneOf) == 0:
-		return nil
-	case len(shown) == 0:
+	if len(shown) == 0 {
 		return problem.New(problem.ProviderError, "the needs_one_of rule of %s names only attributes that are hidden and unset", t.As)
 	}
 	detail := "is required for this write"

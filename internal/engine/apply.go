@@ -155,7 +155,7 @@ func (w *write) prepare(ctx context.Context, s *step) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return w.engine.pool.Patiently(ctx, func() error { return c.checkVacant(ctx, w.to) })
+	return w.engine.pool.RetryYoung(ctx, func() error { return c.checkVacant(ctx, w.to) })
 }
 
 // maxOwnTimeout bounds what a resource's own timeouts add to the config's, since a caller can set them.

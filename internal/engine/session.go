@@ -87,7 +87,7 @@ func (s *session) releaseAfter(ctx context.Context, timeout time.Duration, calls
 	defer s.loan.Release()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return s.engine.pool.Patiently(ctx, func() error { return calls(ctx, s) })
+	return s.engine.pool.RetryYoung(ctx, func() error { return calls(ctx, s) })
 }
 
 // dies waits a moment for the process to exit, since its connection breaks first.

@@ -61,29 +61,29 @@ type Pool struct {
 
 // timing holds the pool's own time limits and pauses.
 type timing struct {
-	sweep    time.Duration // between looks at idle time and memory
-	room     time.Duration // waited for a place at max_processes
-	start    time.Duration // allowed for starting and configuring a process
-	stop     time.Duration // allowed for stuck calls to return, once their process is asked to stop
-	command  time.Duration // allowed for a credential command
-	lookup   time.Duration // waited for a lookup, if the old process can serve instead
-	retry    time.Duration // after a failed lookup, while the secret in hand serves
-	brake    time.Duration // the first pause between processes whose credentials do not work
-	young    time.Duration // the age up to which credentials that were just made are kept, though refused
-	patience time.Duration // waited by one request for them to work
+	sweep   time.Duration // between looks at idle time and memory
+	room    time.Duration // waited for a place at max_processes
+	start   time.Duration // allowed for starting and configuring a process
+	stop    time.Duration // allowed for stuck calls to return, once their process is asked to stop
+	command time.Duration // allowed for a credential command
+	lookup  time.Duration // waited for a lookup, if the old process can serve instead
+	retry   time.Duration // after a failed lookup, while the secret in hand serves
+	brake   time.Duration // the first pause between processes whose credentials do not work
+	young   time.Duration // the age up to which credentials that were just made are kept, though refused
+	trial   time.Duration // waited by one request for them to work
 }
 
 var defaultTiming = timing{
-	sweep:    500 * time.Millisecond,
-	room:     2 * time.Second,
-	start:    2 * time.Minute,
-	stop:     30 * time.Second,
-	command:  30 * time.Second,
-	lookup:   2 * time.Second,
-	retry:    time.Second,
-	brake:    time.Second,
-	young:    time.Minute,
-	patience: 20 * time.Second,
+	sweep:   500 * time.Millisecond,
+	room:    2 * time.Second,
+	start:   2 * time.Minute,
+	stop:    30 * time.Second,
+	command: 30 * time.Second,
+	lookup:  2 * time.Second,
+	retry:   time.Second,
+	brake:   time.Second,
+	young:   time.Minute,
+	trial:   20 * time.Second,
 }
 
 // NewPool returns a pool with no processes. Each starts when it is first borrowed.
@@ -113,7 +113,7 @@ func (p *Pool) BorrowUrgent(ctx context.Context, key Key) (*Loan, error) {
 
 func (p *Pool) lend(ctx context.Context, key Key, freeSlot func()) (*Loan, error) {
 	var proc *process
-	err := p.Patiently(ctx, func() (err error) {
+	err := p.RetryYoung(ctx, func() (err error) {
 		var next *handover
 		if proc, next, err = p.join(ctx, key); next != nil {
 			proc, err = p.await(ctx, next)

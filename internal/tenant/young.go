@@ -38,10 +38,10 @@ func excuse(refusal *problem.Problem) *problem.Problem {
 	return excused.Because(fmt.Errorf("%w: %w", errYoung, refusal.Unwrap()))
 }
 
-// Patiently runs calls that change nothing, and repeats them for a while if it is young credentials
+// RetryYoung runs calls that change nothing, and repeats them for a while if it is young credentials
 // that they fail with.
-func (p *Pool) Patiently(ctx context.Context, calls func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, p.timing.patience)
+func (p *Pool) RetryYoung(ctx context.Context, calls func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, p.timing.trial)
 	defer cancel()
 	return retry.While(ctx, errYoung, time.Second, calls)
 }

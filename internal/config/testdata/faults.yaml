@@ -64,13 +64,13 @@ providers:
         attributes:
           a..b: {} # want: not an attribute path
           a.b: {value: 1, default: 2} # want: cannot have both value and default
-          a["b"]: {} # want: on line 65 already
+          a["b"]: {} # want: on line 66 already
           c: {pattern: "(", enum: []} # want: missing closing ) # want: must not be empty
           d: {min_length: 2, max_length: 1} # want: min_length above max_length
           e: {minimum: 0.2, maximum: 1e-1} # want: minimum above maximum
           f: {maximum: 1e9999999, as: a/b} # want: exponent # want: must be letters
           g: {value: null} # want: no glob gives one
-          owner: {default: a} # want: line 53 gives it a value
+          owner: {default: a} # want: line 54 gives it a value
     data:
       b_data: {import_id: a} # want: unknown key "import_id"
     errors:
