@@ -30,7 +30,7 @@ var (
 	bodyKeys = []string{"name", "region", "labels", "spec", "import_id", "refs"}
 	// readOnlyKeys are ignored, so that what a GET showed can be sent back.
 	readOnlyKeys = []string{
-		"namespace", "type", "id", "status", "revision", "state", "redacted", "drift", "change", "outdated", "warnings", "operation",
+		"namespace", "type", "id", "status", "revision", "state", "redacted", "drift", "in_sync", "change", "outdated", "warnings", "operation",
 		"created_at", "updated_at", "observed_at",
 	}
 )
