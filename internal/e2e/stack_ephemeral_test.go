@@ -57,6 +57,9 @@ func anEphemeralValueIsOpenOnlyWhileNeeded(s *stackbox) {
 	s.apply("refresh: 1h\n"+document).is(200).has("/summary/skipped", 1)
 	s.delete(s.stack).is(204)
 	s.did("deleted a")
+
+	s.post(s.stack+"/plans", stackOf(leaseMember, objectAt("a", "secret_wo: 'Bearer ${lease.token}'"))).is(201)
+	s.did("created lease", "deleted lease")
 }
 
 func edgesPassThroughEphemeralValues(s *stackbox) {

@@ -137,16 +137,20 @@ func ports(d *document.Document) (inputs, outputs []catalog.Port) {
 // PlanInstance plans a write to an instance of a blueprint. Prior is nil for a new one. The caller
 // needs no grant for the parts.
 func (s Stacks) PlanInstance(ctx context.Context, prior *record.Record, d *engine.Desired) (*Plan, error) {
-	b := d.Type.Blueprint
-	values := (&catalog.View{Type: d.Type, Reveal: true}).Spec(d.Type.StoreSpec(d.Spec))
-	p, err := s.Plan(ctx, Request{
-		Key: d.Key, Owner: prior, Permit: AllowAll,
-		Document: b.Document.(*document.Document), Values: values, Labels: d.Labels, Origin: b.Digest,
-	})
+	p, err := s.Plan(ctx, instanceRequest(prior, d))
 	if err != nil {
 		return nil, err
 	}
 	p.Goal.As, p.Goal.Refs = d.Type.As, d.Refs
 	p.Goal.Edges, p.targets = d.Edges, d.Targets
 	return p, nil
+}
+
+func instanceRequest(prior *record.Record, d *engine.Desired) Request {
+	b := d.Type.Blueprint
+	values := (&catalog.View{Type: d.Type, Reveal: true}).Spec(d.Type.StoreSpec(d.Spec))
+	return Request{
+		Key: d.Key, Owner: prior, Permit: AllowAll,
+		Document: b.Document.(*document.Document), Values: values, Labels: d.Labels, Origin: b.Digest,
+	}
 }

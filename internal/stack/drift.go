@@ -54,6 +54,8 @@ func (s Stacks) inSync(ctx context.Context, t *catalog.Type, owner *record.Recor
 	if err != nil {
 		return false, err
 	}
-	p, err := s.PlanInstance(ctx, owner, &engine.Desired{Type: t, Key: owner.Key, Labels: owner.Labels, Spec: spec})
+	r := instanceRequest(owner, &engine.Desired{Type: t, Key: owner.Key, Labels: owner.Labels, Spec: spec})
+	r.Look = true
+	p, err := s.Plan(ctx, r)
 	return err == nil && !p.Changes(), err
 }

@@ -215,12 +215,12 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 	case m.ephemeral(): // it is opened when it is read
 	case m.Type.Data && (!m.spec.Value.IsWhollyKnown() || m.waits()):
 		m.Deferred = true // what it reads must be as the apply will leave it
-	case m.fresh(p.request.Document.Refresh) && !slices.Contains(p.request.Replace, m.Node.Address):
+	case !p.request.Look && m.fresh(p.request.Document.Refresh) && !slices.Contains(p.request.Replace, m.Node.Address):
 		m.skipped, m.Result = true, m.Record
 	case m.Type.Data:
 		m.Result, err = p.driver.read(ctx, m)
 	default:
-		if open != nil && m.ephemerals != nil {
+		if open != nil && m.ephemerals != nil && !p.request.Look {
 			if err := m.evaluate(open, m.Record); err != nil {
 				return p.report.gather(m, err)
 			}
@@ -236,11 +236,12 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 // setGoal works out the owner that the plan leads to.
 func (p *planner) setGoal(inputs document.Inputs, values *doc.Node) error {
 	r, owner := p.request, p.plan.Owner
-	outputs, err := p.plan.graph.NewPass(p.byNode.value).Outputs()
+	pass := p.plan.graph.NewPass(p.byNode.value)
+	outputs, err := pass.Outputs()
 	if err != nil {
 		return err
 	}
-	secrets := traceSecrets(p.plan)
+	secrets := traceSecrets(p.plan, pass)
 	p.plan.writeOnly = secrets.holdWriteOnly()
 	goal := owner.Clone()
 	goal.Status, goal.Labels = store.Ready, r.Labels

@@ -29,6 +29,7 @@ type secrets struct {
 	seen     map[*document.Expr]secrecy
 	// stored is all that the stored values are made from.
 	stored map[reading]bool
+	pass   *document.Pass
 }
 
 // reading is an expression, or the part of its value that some steps lead to.
@@ -47,10 +48,10 @@ type sink struct {
 	level  secrecy
 }
 
-func traceSecrets(p *Plan) secrets {
+func traceSecrets(p *Plan, pass *document.Pass) secrets {
 	s := secrets{
 		nodes: map[*doc.Node]secrecy{}, inputs: map[string]secrecy{}, declared: map[string]bool{},
-		seen: map[*document.Expr]secrecy{}, stored: map[reading]bool{},
+		seen: map[*document.Expr]secrecy{}, stored: map[reading]bool{}, pass: pass,
 	}
 	tree := p.request.Document.Tree()
 	for _, input := range p.request.Document.Inputs {
@@ -215,8 +216,8 @@ func (s secrets) noteStored(e *document.Expr) {
 }
 
 // trace marks where a secret was written. Of a template that mixes several values, it cannot be told
-// which is the secret. A sensitive input is one. For a write-only value, so is the template's own text, and
-// all that it reads, except what a stored value is made from too.
+// which is the secret. A sensitive input is one. For a write-only value, so is all that it reads and that is
+// not plain, and its own text, unless that only frames an ephemeral value.
 func (s secrets) trace(e *document.Expr, source *doc.Node, level secrecy) {
 	if e != nil {
 		if s.seen[e] >= level {
@@ -245,7 +246,7 @@ func (s secrets) trace(e *document.Expr, source *doc.Node, level secrecy) {
 }
 
 func (s secrets) traceTemplate(e *document.Expr, level secrecy) {
-	if level == writeOnly {
+	if level == writeOnly && !s.ephemeral(e) {
 		if template, err := expr.Parse(e.Source().Text); err != nil || template.SpellsOut() {
 			s.nodes[e.Source()] = writeOnly
 		}
@@ -256,10 +257,36 @@ func (s secrets) traceTemplate(e *document.Expr, level secrecy) {
 			continue
 		}
 		declared := s.declared[strings.TrimPrefix(origin.Name(), "input.")]
-		if passesOn(e) || declared || level == writeOnly && !s.stored[readingOf(r)] {
+		if passesOn(e) || declared || level == writeOnly && !s.plain(r) {
 			s.trace(origin, origin.Source(), level)
 		}
 	}
+}
+
+func (s secrets) ephemeral(e *document.Expr) bool {
+	v, err := s.pass.Value(e)
+	return err == nil && v.HasMarkDeep(expr.Ephemeral)
+}
+
+// plain reports a single value that a stored one is made from too. Of a collection, the stored value
+// may have taken one entry and the write-only value another.
+func (s secrets) plain(r document.Reference) bool {
+	if !s.stored[readingOf(r)] {
+		return false
+	}
+	v, err := s.pass.Value(r.Target)
+	if err != nil {
+		return false
+	}
+	ty := v.Type()
+	for _, step := range r.Rest {
+		if ty.IsObjectType() && ty.HasAttribute(step) {
+			ty = ty.AttributeType(step)
+		} else if ty.IsMapType() {
+			ty = ty.ElementType()
+		}
+	}
+	return ty.IsPrimitiveType()
 }
 
 func (s secrets) holdWriteOnly() bool {

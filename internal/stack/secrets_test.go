@@ -27,6 +27,10 @@ func TestNoPartOfAWriteOnlyValueIsStored(t *testing.T) {
 			resources: {a: {$type: test_write_only, login: {user: "${input.user}", token_wo: "${input.user}:${input.p}"}}}`,
 		"beside": `inputs: {db: {type: map}}, values: {db: {user: u, p: MARKER}},
 			resources: {a: {$type: test_write_only, login: {user: "${input.db.user}", token_wo: "x${input.db.p}"}}, ` + other + `}`,
+		"looped": `locals: {users: [{name: u, p: MARKER}]}, resources: {a: {$for_each: "${{for x in local.users : x.name => x}}",
+			$type: test_write_only, login: {user: "${each.value.name}", token_wo: "${each.value.p}"}}, ` + other + `}`,
+		"indexed": `locals: {db: {acme: {user: u, p: MARKER}}}, resources: {a: {$type: test_write_only,
+			login: {user: "${local.db[ns].user}", token_wo: "${local.db[ns].p}"}}, ` + other + `}`,
 	} {
 		text = "{version: 1, " + strings.ReplaceAll(text, "\t", " ") + "}"
 		g.Do("POST", "stacks/"+name+"/plans", text).Is(422).Says("write-only")

@@ -39,6 +39,9 @@ type Request struct {
 	// KeepUnknown refuses to create again what an interrupted create may have made, even where a
 	// look for it finds nothing.
 	KeepUnknown bool
+	// Look says that the plan will not be applied. It reads every member however fresh, and opens no
+	// ephemeral value, since that may issue a credential.
+	Look bool
 }
 
 // Permit returns an error unless a verb may be used on a type, by its name in the API. A nil Permit

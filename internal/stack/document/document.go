@@ -105,7 +105,7 @@ func parse(root *doc.Node, blueprint bool) (*Document, error) {
 // does not. Taken for a map, that would overwrite the secret.
 func (p *parser) refuseRedacted(n *doc.Node, at *place) {
 	if len(n.Fields) == 1 && n.Fields[0].Key == "$redacted" {
-		p.add(at, "is $redacted; write the value, or get the document with reveal")
+		p.add(at, "is $redacted; write the value. The document has it with reveal, unless it is write-only")
 	}
 	for i, item := range n.Items {
 		p.refuseRedacted(item, at.item(i, item))
