@@ -2,15 +2,17 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/tofugate/tofugate/internal/doc"
 )
 
 // A json rule makes an object of a string attribute. Providers, records and rules keep the string, so
-// the rule can be added and dropped freely.
+// adding or dropping the rule changes nothing that is stored.
 
 // jsonObject reads the value of such an attribute. A string that holds an object will do too. One that
 // the gateway has stored or been told by the operator is taken as it is.
@@ -18,6 +20,8 @@ func (d *decoder) jsonObject(n *doc.Node, pointer string) (cty.Value, error) {
 	switch {
 	case n.Kind == doc.String && (!d.caller || d.unchecked || objectIn(n.Text) != nil):
 		return cty.StringVal(n.Text), nil
+	case n.Kind == doc.String:
+		return cty.NilVal, errors.New("must be an object, or a string that holds one as valid JSON")
 	case n.Kind != doc.Map:
 		return cty.NilVal, fmt.Errorf("must be an object, not %s", n.Kind)
 	}
@@ -25,7 +29,7 @@ func (d *decoder) jsonObject(n *doc.Node, pointer string) (cty.Value, error) {
 	if !v.IsWhollyKnown() {
 		return cty.UnknownVal(cty.String), nil
 	}
-	return cty.StringVal(jsonText(v)), nil
+	return stdlib.JSONEncode(v) // so that an export, which calls jsonencode, gives the very same text
 }
 
 // objectIn returns the object that a text holds, or nil.
@@ -72,6 +76,12 @@ func (t *Type) Respell(config, state cty.Value) cty.Value {
 	return respell(t.Root(), config)
 }
 
+// SameSpec reports whether two stored specs ask for the same, however their JSON attributes are spelled.
+func (t *Type) SameSpec(a, b Stored) bool {
+	view := View{Type: t, Reveal: true}
+	return doc.Equal(a.Tree, b.Tree) || t.hasJSON && doc.Equal(view.Spec(a), view.Spec(b))
+}
+
 // spelling stands for all the texts of one object at one field.
 type spelling struct {
 	field *Field
@@ -89,7 +99,7 @@ func spellingOf(f *Field, v cty.Value) (spelling, bool) {
 // SameJSON reports whether two texts hold the same object.
 func SameJSON(a, b string) bool { return canonical(a) != "" && canonical(a) == canonical(b) }
 
-// canonical is the text that a caller's object would get, or "" for a text that holds none.
+// canonical is one text for all the spellings of an object, or "" for a text that holds none.
 func canonical(text string) string {
 	n := objectIn(text)
 	if n == nil {

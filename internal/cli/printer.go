@@ -116,6 +116,12 @@ func (p *printer) problem(problem *client.Problem, file string) {
 			p.line("  %s", paragraph(f.Detail))
 		}
 	}
+	if headline != problem.Detail {
+		// What follows the faults in the detail says what to do about them.
+		if _, remedy, ok := strings.Cut(problem.Detail, faults[len(faults)-1].Detail+"; "); ok {
+			p.line("%s", paragraph(remedy))
+		}
+	}
 	if problem.Code == "unauthenticated" {
 		p.line("Give a token with TOFUGATE_TOKEN or --token.")
 	}

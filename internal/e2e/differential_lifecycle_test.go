@@ -84,7 +84,8 @@ func TestLifeCycleOptionsAgreeWithTheCLI(t *testing.T) {
 		"vault": vaultProviderConfig(vault),
 	}
 	subjects := []lifecycleSubject{objectSubject(b), policySubject(t, vault)}
-	g := servePlain(t, differentialConfig(providers))
+	// Without its profile, which knows that a policy is gone where the provider, and so the CLI, does not.
+	g := servePlain(t, strings.Replace(differentialConfig(providers), `"vault": {`, `"vault": {profile: none, `, 1))
 	want := lifecycleThroughCLI(newOracle(t, providers), lifecycleCases(subjects))
 
 	seen := map[string]bool{}
@@ -230,6 +231,10 @@ func lifecycleThroughCLI(o oracle, cases []lifecycleCase) map[string]lifecycleRe
 				strings.Contains(strings.ReplaceAll(e.Diagnostic.Detail, "_moved ", " "), "."+c.label+" ")
 		})
 	}
+	results := map[string]lifecycleResult{}
+	for _, c := range cases {
+		results[c.label] = c.result("refused")
+	}
 	configure(func(c lifecycleCase) bool { return !refused(c) })
 	calls := map[string][]string{}
 	for _, e := range o.mustRun("apply", "-auto-approve") {
@@ -237,10 +242,9 @@ func lifecycleThroughCLI(o oracle, cases []lifecycleCase) map[string]lifecycleRe
 			calls[label] = append(calls[label], e.Hook.Action)
 		}
 	}
-	results := map[string]lifecycleResult{}
 	for _, c := range cases {
-		if results[c.label] = c.result(strings.Join(calls[c.label], " ")); refused(c) {
-			results[c.label] = lifecycleResult{"refused", "# one", ""}
+		if !refused(c) {
+			results[c.label] = c.result(strings.Join(calls[c.label], " "))
 		}
 	}
 	return results
@@ -267,10 +271,18 @@ resource "random_string" "s" {
 	ignoring := stackOf(fmt.Sprintf(member, ", $lifecycle: {ignore_changes: [special]}"))
 	g.put("acme/stacks/app?allow_destroy=true", stackOf(fmt.Sprintf(member, ""))).fails(409, "replace_required").
 		has("/errors/0/pointer", "/resources/s/special").says("never replaces", "ignore_changes")
-	g.put("acme/stacks/app?allow_destroy=true&replace=s", ignoring).fails(409, "replace_required")
+	g.put("acme/stacks/app?allow_destroy=true&replace=s", ignoring).fails(409, "replace_required").says("the next apply")
 	g.put("acme/stacks/app", ignoring).is(201).has("/summary/import", 1).has("/summary/replace", 0)
 	g.put("acme/stacks/app?dry_run=true", ignoring).plans()
 	g.get("acme/stacks/app/resources/s").has("/state/result", "abcdefgh")
+
+	// A value that only the apply gives may fit, or not.
+	const late = "s: {$type: random_string, $import: %s, length: '${n.result}'}"
+	const length = "n: {$type: random_integer, min: 8, max: 8}"
+	g.put("acme/stacks/fits", stackOf(length, fmt.Sprintf(late, "ijklmnop"))).is(201).has("/summary/import", 1)
+	g.get("acme/stacks/fits/resources/s").has("/state/result", "ijklmnop")
+	g.put("acme/stacks/short?allow_destroy=true", stackOf(length, fmt.Sprintf(late, "qrs"))).fails(409, "replace_required")
+	g.get("acme/stacks/short/resources/s").is(404)
 
 	// What the object has is kept where the declaration says nothing, though the provider has a default.
 	g.put("acme/stacks/own", stackOf("s: {$type: random_string, length: 8, special: false}")).is(201)

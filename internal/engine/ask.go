@@ -6,7 +6,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
-	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/tofu"
 )
@@ -106,5 +105,5 @@ func (p *planner) validateAndPlan(ctx context.Context, s *session, req tofu.Plan
 
 // sameSpec reports whether the change asks for the spec that its record has already.
 func (c *Change) sameSpec() bool {
-	return doc.Equal(c.to.typ.StoreSpec(c.resolved.Spec).Tree, c.Prior.Spec.Tree)
+	return c.to.typ.SameSpec(c.to.typ.StoreSpec(c.resolved.Spec), c.Prior.Spec)
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -81,8 +82,21 @@ func (p *planner) importObject(ctx context.Context, s *session) error {
 }
 
 // importRemedy says what to do about an object that does not fit the spec that would import it.
+// mayFitOnceKnown reports whether all that calls for a replacement is values that are not known yet.
+func (p *planner) mayFitOnceKnown() bool {
+	config := p.resolved.Config
+	known := func(c catalog.Cause) bool {
+		v, err := c.Path.Apply(config)
+		return err == nil && v.IsWhollyKnown()
+	}
+	return !p.desired.Replace && !config.IsWhollyKnown() && !slices.ContainsFunc(p.Causes, known)
+}
+
 func importRemedy(d *Desired) string {
-	if d.Parent == "" {
+	switch {
+	case d.Replace:
+		return "Import it first, and ask for the replacement in the next apply"
+	case d.Parent == "":
 		return "Send a spec that fits the object, or none"
 	}
 	return "Make the declaration fit the object, or list the difference under ignore_changes"

@@ -146,10 +146,15 @@ func (p *planner) plan(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	p.Action, p.Before, p.After = plan.Action, plan.Before, plan.After
-	if p.Imports && p.Action == tofu.Replace {
-		return p.Refusal("an import never replaces its object, so nothing was recorded. " + importRemedy(d))
+	if p.Imports && plan.Action == tofu.Replace {
+		if !p.mayFitOnceKnown() {
+			return p.Refusal("an import never replaces its object, so nothing was recorded. " + importRemedy(d))
+		}
+		// A change with unknown values is planned again before it is applied.
+		plan.Action, p.Causes = tofu.Update, nil
+		s.note("whether the object fits shows only in the apply, which refuses the import if it does not")
 	}
+	p.Action, p.Before, p.After = plan.Action, plan.Before, plan.After
 	if plan.Action != tofu.None {
 		if err := p.resolved.CheckNeeds(); err != nil {
 			return err
@@ -207,7 +212,7 @@ func (p *planner) setGoal(s *session) (err error) {
 				"to this spec; some providers take over an object that does")
 		}
 	}
-	if p.Action == tofu.None && !p.Imports && !p.found && sameRequest(goal, p.stored) {
+	if p.Action == tofu.None && !p.Imports && !p.found && sameRequest(t, goal, p.stored) {
 		goal.Revision, goal.UpdatedAt, goal.Operation = p.stored.Revision, p.stored.UpdatedAt, p.stored.Operation
 	}
 	p.Goal, p.Warnings = goal, s.warnings
@@ -263,6 +268,6 @@ func (p *planner) describe(s *session, r *catalog.Resolved) *record.Record {
 }
 
 // sameRequest reports whether a caller would see no difference but in the state.
-func sameRequest(a, b *record.Record) bool {
-	return doc.Equal(a.Spec.Tree, b.Spec.Tree) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Refs, b.Refs)
+func sameRequest(t *catalog.Type, a, b *record.Record) bool {
+	return t.SameSpec(a.Spec, b.Spec) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Refs, b.Refs)
 }
