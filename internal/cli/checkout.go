@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -138,15 +139,20 @@ func validateCommand(compile Compiler) *cobra.Command {
 	return cmd
 }
 
-// checkTypes checks the namespaces that a fleet of the config covers, or all if it has no fleet.
+// checkTypes checks the namespaces that a fleet of the config covers, or all if it has no fleet. If its
+// fleets cover none, that is the wrong config.
 func checkTypes(ctx context.Context, compile Compiler, file string, states map[string]*desired.State) error {
 	cfg, types, err := compile(ctx, file)
 	if err != nil {
 		return err
 	}
-	return desired.CheckTypes(states, types, func(namespace string) bool {
+	covered := func(namespace string) bool {
 		return len(cfg.Fleets) == 0 || slices.ContainsFunc(cfg.Fleets, func(f *config.Fleet) bool { return f.Covers(namespace) })
-	})
+	}
+	if len(states) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(states)), covered) {
+		return fmt.Errorf("no fleet in %s covers any of the commit's namespaces, so no type was checked", file)
+	}
+	return desired.CheckTypes(states, types, covered)
 }
 
 func (c *checkout) validate(ctx context.Context, compile Compiler, configFile string) error {

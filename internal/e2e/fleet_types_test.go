@@ -44,6 +44,8 @@ outputs: {id: "${thing.idd}"}
 	validate = append(validate, "--config", "tofugate.yaml")
 	requireRefusal(s, validate, faults...)
 	requireSuccess(s, append(validate, "--rev", good)...)
+	s.configure(sandboxConfig(b) + fleetConfig(r, "namespaces: [other]"))
+	requireRefusal(s, validate, "no type was checked")
 }
 
 func TestCheckingACommitsTypesRefusesNothingThatAPlanTakes(t *testing.T) {
