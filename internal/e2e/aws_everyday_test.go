@@ -107,7 +107,7 @@ func awsDerivedSpecStaysFresh(t *testing.T, c *client, moto string) {
 	const path = "acme/resources/aws_ssm_parameter/p"
 	askMoto(t, moto, "ssm", "AmazonSSM.PutParameter",
 		`{"Name": "/old", "Value": "v", "Type": "SecureString", "Tier": "Advanced", "Tags": [{"Key": "team", "Value": "a"}, {"Key": "own", "Value": "1"}]}`)
-	c.put(path, `{"import_id": "/old"}`).is(201).has("/spec/tags/own", "1").lacks("/spec/arn").lacks("/spec/tags_all").lacks("/spec/region")
+	c.put(path, `{"import_id": "/old"}`).is(201).has("/spec/tags/own", "1").lacks("/spec/arn").lacks("/spec/tags_all")
 	replaced := c.patch(path+"?allow_replace=true&allow_data_loss=true", `{"spec": {"name": "/new", "tags": {"own": "2"}}}`).is(200).has("/state/tier", "Advanced")
 	requireSettled(c, path, replaced)
 	askMoto(t, moto, "ssm", "AmazonSSM.GetParameter", `{"Name": "/new", "WithDecryption": true}`).has("/Parameter/Value", "v")

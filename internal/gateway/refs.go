@@ -191,6 +191,12 @@ func putAt(n *doc.Node, steps []string, value *doc.Node) (*doc.Node, bool) {
 // staleRefs points at the attributes whose targets have changed since they were filled.
 func staleRefs(ctx context.Context, records journal.Reader, types *catalog.Catalog, r *record.Record) ([]string, error) {
 	t := r.TypeIn(types)
+	// Both specs pass through the schema, so that 8 and "8", or a set in two orders, are the same.
+	same := func(a, b *doc.Node) bool {
+		x, errX := t.Decode(a, true)
+		y, errY := t.Decode(b, true)
+		return errX == nil && errY == nil && doc.Equal(t.StoreSpec(x).Tree, t.StoreSpec(y).Tree)
+	}
 	var stale []string
 	for _, pointer := range slices.Sorted(maps.Keys(r.Refs)) {
 		parsed, _ := parseRef(r.Refs[pointer])
@@ -198,12 +204,8 @@ func staleRefs(ctx context.Context, records journal.Reader, types *catalog.Catal
 		if err != nil {
 			return nil, err
 		}
-		// Both specs pass through the schema, so that 8 and "8", or a set in two orders, are the same.
 		spec := (&catalog.View{Type: t, Reveal: true}).Spec(r.Spec)
-		filled, ok := putAt(spec, doc.Steps(pointer), found.value)
-		if !ok || found.value == nil {
-			stale = append(stale, "/spec"+pointer)
-		} else if now, err := t.Decode(filled, true); err != nil || !doc.Equal(t.StoreSpec(now).Tree, r.Spec.Tree) {
+		if filled, ok := putAt(spec, doc.Steps(pointer), found.value); !ok || found.value == nil || !same(filled, spec) {
 			stale = append(stale, "/spec"+pointer)
 		}
 	}

@@ -80,7 +80,7 @@ func (p *planner) newMember(n *document.Node, from document.Address) (m *Member,
 	}
 	for _, path := range n.Lifecycle.IgnoreChanges {
 		if !m.Type.Ignorable(path) {
-			p.report.fault(m, "/$lifecycle/ignore_changes", path.String()+" is not an attribute that can be set, or is inside a set")
+			p.report.fault(m, "/$lifecycle/ignore_changes", path.String()+" is not an attribute that can be set, or is inside a set or a JSON attribute")
 		}
 	}
 	for _, e := range []*document.Expr{n.Attributes, n.Region, n.Import} {

@@ -144,5 +144,5 @@ func (m *Member) fresh(age time.Duration) bool {
 		return false
 	}
 	return r.Region == m.region() && slices.Equal(r.Secret, m.spec.Secret) &&
-		m.known() && doc.Equal(m.Type.StoreSpec(m.spec).Tree, r.Spec.Tree)
+		m.known() && m.Type.SameSpec(m.Type.StoreSpec(m.spec), r.Spec)
 }

@@ -2,6 +2,7 @@ package tfstate
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -209,6 +210,10 @@ func (w *writer) expression(v value) string {
 func (w *writer) encoded(v value) string {
 	object := v
 	object.field, object.state, object.inSet = nil, nil, true // no path leads into a string
+	var readBefore map[*block]bool
+	if w.block != nil {
+		readBefore = maps.Clone(w.block.reads)
+	}
 	text := "jsonencode(" + w.expression(object) + ")"
 	got, ok := w.evaluate(text)
 	if !ok || !got.IsKnown() || v.state.IsNull() {
@@ -217,6 +222,9 @@ func (w *writer) encoded(v value) string {
 	got, _ = got.Unmark()
 	if spelled := got.AsString(); spelled == v.state.Text || !catalog.SameJSON(spelled, v.state.Text) {
 		return text
+	}
+	if w.block != nil {
+		w.block.reads = readBefore // the text refers to nothing, so depends_on must
 	}
 	if v.node.Any(func(n *doc.Node) bool { return n.Secret }) {
 		return "sensitive(" + quote(v.state.Text) + ")"
