@@ -16,7 +16,7 @@ func TestEngines(t *testing.T) {
 	t.Parallel()
 	server := startVault(t)
 	root := connect(t, vault.Config{Address: server.Address, TokenFile: fileWith(t, server.Token)})
-	for _, engine := range strings.Fields("alicloud aws consul database gcp kubernetes kv ldap mongodbatlas nomad pki rabbitmq ssh terraform") {
+	for engine := range strings.FieldsSeq("alicloud aws consul database gcp kubernetes kv ldap mongodbatlas nomad pki rabbitmq ssh terraform") {
 		server.Write(t, "sys/mounts/"+engine, fields{"type": engine})
 	}
 	server.Write(t, "pki/root/generate/internal", fields{"common_name": "root", "key_type": "ec"})
@@ -29,7 +29,7 @@ func TestEngines(t *testing.T) {
 	parameters := json.RawMessage(`{"common_name": "app", "ip": "127.0.0.1"}`)
 
 	t.Run("a missing role", func(t *testing.T) {
-		for _, path := range strings.Fields(`alicloud/creds/x aws/creds/x aws/sts/x aws/static-creds/x consul/creds/x
+		for path := range strings.FieldsSeq(`alicloud/creds/x aws/creds/x aws/sts/x aws/static-creds/x consul/creds/x
 			database/creds/x database/static-creds/x gcp/roleset/x/token gcp/roleset/x/key gcp/static-account/x/token
 			gcp/static-account/x/key gcp/impersonated-account/x/token identity/oidc/token/x ldap/creds/x ldap/static-cred/x
 			mongodbatlas/creds/x nomad/creds/x rabbitmq/creds/x terraform/creds/x`) {
@@ -37,7 +37,7 @@ func TestEngines(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		}
-		for _, path := range strings.Fields(`aws/sts/x kubernetes/creds/x ldap/library/x/check-out pki/issue/x ssh/creds/x ssh/issue/x unmounted/x`) {
+		for path := range strings.FieldsSeq(`aws/sts/x kubernetes/creds/x ldap/library/x/check-out pki/issue/x ssh/creds/x ssh/issue/x unmounted/x`) {
 			if _, err := root.Issue(t.Context(), path, parameters); !errors.Is(err, vault.ErrNotFound) {
 				t.Errorf("got %v", err)
 			}

@@ -159,11 +159,11 @@ func TestAnExportKeepsTheHostOfASource(t *testing.T) {
 	sources := map[string]string{
 		"random": "registry.terraform.io/hashicorp/random", "time": "registry.opentofu.org/hashicorp/time", "null": "example.com/acme/null",
 	}
-	config := "providers:\n"
+	lines := []string{"providers:"}
 	for name, source := range sources {
-		config += fmt.Sprintf("  %q: {source: %s, path: %q, resources: {'*': {}}}\n", name, source, testenv.Provider(t, name))
+		lines = append(lines, fmt.Sprintf("  %q: {source: %s, path: %q, resources: {'*': {}}}", name, source, testenv.Provider(t, name)))
 	}
-	g := servePlain(t, config)
+	g := servePlain(t, strings.Join(lines, "\n"))
 	g.put("acme/stacks/all", `resources: {a: {$type: random_pet}, b: {$type: time_static}, c: {$type: null_resource}}`).is(201)
 	for cli := range defaultRegistries {
 		w := newWorkspaceOf(t, cli)

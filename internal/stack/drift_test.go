@@ -1,6 +1,7 @@
 package stack_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,7 +26,7 @@ func TestALookAtAnInstanceSkipsNothingAndOpensNothing(t *testing.T) {
 	g.Backend.Delete(g.Backend.Objects()[0].ID)
 	g.Do("GET", "resources/pair/x?refresh=true", "").Has("/in_sync", "false")
 	for _, request := range g.Backend.Ledger()[before:] {
-		if request.Method != "GET" {
+		if request.Method != http.MethodGet {
 			t.Errorf("a look sent %+v", request)
 		}
 	}
