@@ -3,12 +3,14 @@ package tofu
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/tofugate/tofugate/tofu/internal/codec"
 	"github.com/tofugate/tofugate/tofu/internal/wire"
@@ -37,8 +39,16 @@ func (p *Provider) describe(ctx context.Context) (description, error) {
 }
 
 // schemaDecoder turns schema messages into a Schema. It remembers each type
-// that it has parsed: a large provider repeats a few of them 100,000 times.
-type schemaDecoder map[string]cty.Type
+// that it has parsed: a large provider repeats a few of them 100,000 times. It
+// also makes one of blocks that are the same, which a deep type repeats by the thousand.
+type schemaDecoder struct {
+	valueTypes map[string]cty.Type
+	blocks     map[[sha256.Size]byte]*Block
+}
+
+func newSchemaDecoder() schemaDecoder {
+	return schemaDecoder{valueTypes: map[string]cty.Type{}, blocks: map[[sha256.Size]byte]*Block{}}
+}
 
 var (
 	blockNestings = map[wire.Schema_NestedBlock_NestingMode]Nesting{
@@ -59,7 +69,7 @@ var (
 )
 
 func (described description) decode() (*Schema, error) {
-	d, w := schemaDecoder{}, described.schemas
+	d, w := newSchemaDecoder(), described.schemas
 	s := &Schema{
 		identities:   map[string]identitySchema{},
 		providerMeta: w.GetProviderMeta() != nil,
@@ -124,7 +134,7 @@ func (d schemaDecoder) block(w *wire.Schema_Block) (*Block, error) {
 		if !ok {
 			return nil, fmt.Errorf("%s: %w", name, errNesting)
 		}
-		inner, err := d.block(nested.GetBlock())
+		inner, err := d.sharedBlock(nested.GetBlock())
 		if err != nil {
 			return nil, fmt.Errorf("%s.%w", name, err)
 		}
@@ -138,6 +148,18 @@ func (d schemaDecoder) block(w *wire.Schema_Block) (*Block, error) {
 		}
 	}
 	return b, nil
+}
+
+func (d schemaDecoder) sharedBlock(w *wire.Schema_Block) (*Block, error) {
+	data, err := proto.Marshal(w)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(data)
+	if d.blocks[sum] == nil {
+		d.blocks[sum], err = d.block(w)
+	}
+	return d.blocks[sum], err
 }
 
 func (d schemaDecoder) attributes(list []*wire.Schema_Attribute) (map[string]*Attribute, error) {
@@ -183,12 +205,12 @@ func (d schemaDecoder) attribute(w *wire.Schema_Attribute) (*Attribute, error) {
 }
 
 func (d schemaDecoder) valueType(raw []byte) (cty.Type, error) {
-	if ty, ok := d[string(raw)]; ok {
+	if ty, ok := d.valueTypes[string(raw)]; ok {
 		return ty, nil
 	}
 	ty, err := codec.DecodeType(raw)
 	if err == nil {
-		d[string(raw)] = ty
+		d.valueTypes[string(raw)] = ty
 	}
 	return ty, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
@@ -32,6 +33,11 @@ type Options struct {
 	// saves seconds and hundreds of megabytes with the largest ones. Start fails
 	// if it can tell that the binary has been replaced by another.
 	Schema *Schema
+
+	// Prepare, if set, may change the command before it starts, so as to run the
+	// binary in a sandbox. Private is an empty directory, where the process must be
+	// able to make its socket. It is removed when the process has ended.
+	Prepare func(cmd *exec.Cmd, private string) error
 
 	// Around, if set, wraps each RPC, for tracing and metrics. The method is the
 	// protocol 6 name, and typeName is empty for calls that concern no type.
@@ -70,9 +76,9 @@ func Start(ctx context.Context, path string, opts Options) (*Provider, error) {
 func start(ctx context.Context, path string, opts Options) (_ *Provider, described description, _ error) {
 	build, _ := executable.Read(path) // Of a script, nothing is known.
 	if s := opts.Schema; s != nil && s.build != "" && build.ID != "" && build.ID != s.build {
-		return nil, described, fmt.Errorf("provider %s has been replaced since its schema was read: restart to use the new one", path)
+		return nil, described, fmt.Errorf("provider %s has been replaced since its schema was read", path)
 	}
-	proc, err := process.Start(ctx, path, opts.Dir, opts.Env)
+	proc, err := process.Start(ctx, path, opts.Dir, opts.Env, opts.Prepare)
 	if err != nil {
 		return nil, described, fmt.Errorf("start provider %s: %w", path, err)
 	}

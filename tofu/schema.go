@@ -42,6 +42,16 @@ type Type struct {
 	// Block returns the same block at every call. It may be built at the first:
 	// all those of a large provider take 50 MB, and few are used.
 	Block func() *Block
+
+	build func() *Block // nil if the block is built already
+}
+
+// Glance returns a block like that of Block, and does not keep it. It is for a pass over all types.
+func (t *Type) Glance() *Block {
+	if t.build == nil {
+		return t.Block()
+	}
+	return t.build()
 }
 
 // Block describes an object. It must not be copied or changed once one of its

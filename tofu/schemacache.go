@@ -24,6 +24,12 @@ import (
 // deleted at any time. One that is stale or damaged is replaced, and one that
 // cannot be written is done without: see [Schema.CacheError].
 func ReadSchema(ctx context.Context, path, cache string) (*Schema, error) {
+	return ReadSchemaWith(ctx, path, cache, Options{Env: []string{"CHECKPOINT_DISABLE=1"}})
+}
+
+// ReadSchemaWith is [ReadSchema], with the options for the process that it may start.
+func ReadSchemaWith(ctx context.Context, path, cache string, opts Options) (*Schema, error) {
+	opts.Schema = nil
 	build, _ := executable.Read(path)
 	if build.ID == "" { // A script, say: nothing would tell that it has changed.
 		cache = ""
@@ -34,13 +40,18 @@ func ReadSchema(ctx context.Context, path, cache string) (*Schema, error) {
 		return schema, nil
 	}
 
-	p, described, err := start(ctx, path, Options{Env: []string{"CHECKPOINT_DISABLE=1"}})
+	p, described, err := start(ctx, path, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	if cache != "" && p.schema.reusable {
-		p.schema.cacheErr = file.write(described)
+	if cache == "" || !p.schema.reusable {
+		return p.schema, nil
+	}
+	p.schema.cacheErr = file.write(described)
+	if packed, err := file.read(); err == nil { // whose types take no memory until they are used
+		packed.build = build.ID
+		return packed, nil
 	}
 	return p.schema, nil
 }
@@ -147,7 +158,7 @@ func (p packedSchema) unpack() (*Schema, error) {
 func (p packedTypes) unpack() map[string]*Type {
 	types := make(map[string]*Type, len(p))
 	for name, t := range p {
-		types[name] = &Type{Version: t.Version, Description: t.Description, Deprecated: t.Deprecated, Block: sync.OnceValue(t.block)}
+		types[name] = &Type{Version: t.Version, Description: t.Description, Deprecated: t.Deprecated, Block: sync.OnceValue(t.block), build: t.block}
 	}
 	return types
 }
@@ -155,7 +166,7 @@ func (p packedTypes) unpack() map[string]*Type {
 func (t packedType) block() *Block {
 	var w wire.Schema_Block
 	damage := proto.Unmarshal(t.Block, &w)
-	block, err := schemaDecoder{}.block(&w)
+	block, err := newSchemaDecoder().block(&w)
 	if err := errors.Join(damage, err); err != nil {
 		panic(err) // These very bytes decoded before they were written.
 	}

@@ -24,6 +24,7 @@ const drainTime = 100 * time.Millisecond
 type child struct {
 	cmd       *exec.Cmd
 	kill      context.CancelFunc
+	prepare   func(cmd *exec.Cmd, socketDir string) error // may be nil
 	socketDir string
 	socket    atomic.Pointer[string]
 	stdout    *os.File
@@ -55,6 +56,12 @@ func (c *child) Start(context.Context) error {
 }
 
 func (c *child) run(started chan<- error) {
+	if c.prepare != nil {
+		if err := c.prepare(c.cmd, c.socketDir); err != nil {
+			started <- err
+			return
+		}
+	}
 	stdout, write, err := os.Pipe()
 	if err != nil {
 		started <- err

@@ -47,8 +47,9 @@ type Process struct {
 }
 
 // Start runs the binary at path in dir, with env and no other part of the host's
-// environment. The context bounds only the start.
-func Start(ctx context.Context, path, dir string, env []string) (*Process, error) {
+// environment. The context bounds only the start. Prepare, which may be nil, has the
+// last word on the command, and is told of the socket's directory.
+func Start(ctx context.Context, path, dir string, env []string, prepare func(*exec.Cmd, string) error) (*Process, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func Start(ctx context.Context, path, dir string, env []string) (*Process, error
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketDir string) (runner.Runner, error) {
 			c.cmd.Env = append(c.cmd.Env, spec.Env...)
-			c.socketDir = socketDir
+			c.socketDir, c.prepare = socketDir, prepare
 			return c, nil
 		},
 	})}
