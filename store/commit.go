@@ -17,6 +17,7 @@ type Transition struct {
 	Operation   *Operation   `json:"operation"`
 	Opens       bool         `json:"opens,omitempty"`
 	Idempotency *Idempotency `json:"-"` // taken by the operation that opens
+	Room        *Room        `json:"-"` // taken by the operation as it opens, and used up by the records that it makes
 	Steps       []Step       `json:"steps,omitempty"`
 	Changes     []Change     `json:"changes,omitempty"`
 }
@@ -49,6 +50,9 @@ func (s *Store) Commit(ctx context.Context, t Transition) error {
 	var statements []statement
 	if t.Operation != nil {
 		statements = s.operationStatements(t)
+	}
+	if t.Opens && t.Room != nil {
+		statements = append(statements, s.roomStatements(t.Operation, t.Room)...)
 	}
 	err := s.commit(ctx, t, statements)
 	if err != nil && !errors.Is(err, ErrUnavailable) && t.Operation != nil {
@@ -87,6 +91,9 @@ func (s *Store) commit(ctx context.Context, t Transition, statements []statement
 			return err
 		}
 		statements = append(statements, more...)
+		if t.Room != nil && change.Before == nil && !change.After.Data {
+			statements = append(statements, useRoom(t.Operation, change.After))
+		}
 	}
 	for _, step := range t.Steps {
 		statements = append(statements, statement{

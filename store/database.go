@@ -5,11 +5,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/tofugate/tofugate/internal/fair"
 )
 
 // database is all that differs between SQLite and PostgreSQL.
@@ -20,7 +23,8 @@ type database struct {
 	now    string // the database's clock, in microseconds
 	file   string // SQLite's; empty for PostgreSQL
 
-	connector *connector // PostgreSQL's; nil for SQLite
+	connector *connector  // PostgreSQL's; nil for SQLite
+	shares    *fair.Queue // of PostgreSQL's connections
 
 	// keyCheck refuses a process whose data key has been rotated away. No rotation starts while a
 	// replica holds its lease, so it is spared the check for that long.
@@ -48,7 +52,23 @@ type statement struct {
 type refused struct{ error }
 
 func (db *database) write(ctx context.Context, name string, statements ...statement) error {
+	give, err := db.takeShare(ctx)
+	if err != nil {
+		return err
+	}
+	defer give()
 	return db.writeOn(ctx, db.writer, name, statements...)
+}
+
+// takeShare waits until the context's namespace may use one more connection.
+func (db *database) takeShare(ctx context.Context) (give func(), err error) {
+	if db.shares == nil {
+		return func() {}, nil
+	}
+	if give, err = db.shares.Take(ctx); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return give, nil
 }
 
 func (db *database) writeOn(ctx context.Context, w writer, name string, statements ...statement) error {
@@ -95,6 +115,11 @@ func (db *database) rows(ctx context.Context, name, query string, args []any, sc
 func (db *database) scan(ctx context.Context, name, query string, args []any, scan func(*sql.Rows) error) error {
 	ctx, span := startSpan(ctx, name)
 	defer span.End()
+	give, err := db.takeShare(ctx)
+	if err != nil {
+		return err
+	}
+	defer give()
 	rows, err := db.query(ctx, query, args)
 	if err != nil {
 		return classify(ctx, span, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/tofugate/tofugate/internal/fair"
 	"github.com/tofugate/tofugate/internal/retry"
 )
 
@@ -53,7 +54,7 @@ func openPostgres(ctx context.Context, opts Options) (*database, error) {
 	}
 	writer := newWriter(connections)
 	db := &database{
-		pool: writer.pool, writer: writer, lease: newWriter(1), connector: c,
+		pool: writer.pool, writer: writer, lease: newWriter(1), connector: c, shares: fair.NewPool(connections),
 		now: `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`,
 	}
 	if err := awaitPrimary(ctx, db.pool, startLeases*opts.Lease); err != nil {

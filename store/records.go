@@ -41,6 +41,8 @@ type Record struct {
 	Parent  string `json:"parent,omitempty"`
 	Address string `json:"address,omitempty"`
 	Deposed bool   `json:"deposed,omitempty"` // it awaits deletion, and another record has its address
+	// Data marks a member that only reads, and so has no part in Usage. It is stored as the record is made, and not read back.
+	Data    bool   `json:"-"`
 	Status  Status `json:"status"`
 	Version int64  `json:"version"`        // counts the changes to the row, but for those that are Observed; Commit sets it
 	Lock    string `json:"lock,omitempty"` // the operation that is writing it

@@ -77,9 +77,11 @@ func (s *Store) rowStatement(c Change) (statement, error) {
 	if c.Before == nil {
 		r.Version = 1
 		return statement{
-			query: `INSERT INTO records (uid, namespace, type, name, parent, address, deposed, status, version, locked_by, object, sealed)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, $9, $10, $11) ON CONFLICT DO NOTHING`,
-			args:    []any{r.UID, r.Namespace, r.Type, r.Name, r.Parent, r.Address, r.Deposed, string(r.Status), r.Lock, s.objectSum(r.ObjectID), sealed},
+			query: `INSERT INTO records (uid, namespace, type, name, parent, address, deposed, status, version, locked_by, object, sealed, data)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
+			args: []any{
+				r.UID, r.Namespace, r.Type, r.Name, r.Parent, r.Address, r.Deposed, string(r.Status), r.Lock, s.objectSum(r.ObjectID), sealed, r.Data,
+			},
 			refusal: ErrStale,
 		}, err
 	}

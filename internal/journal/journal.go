@@ -129,6 +129,14 @@ func (j *Journal) Expire(ctx context.Context, before time.Time) error {
 	return errors.Join(j.db.Expire(ctx, before), j.db.ExpirePlans(ctx, before))
 }
 
+// MarkData tells the store which of the first release's members are data sources.
+func (j *Journal) MarkData(ctx context.Context) error {
+	return j.db.MarkData(ctx, func(row *record.Row) bool {
+		r, err := record.Open(row)
+		return err == nil && r.Notes.Data
+	})
+}
+
 // bounded makes one call to the store, with a time limit. Nothing else cancels it: a commit that was
 // cut off may or may not have been made.
 func bounded(ctx context.Context, call func(context.Context) error) error {

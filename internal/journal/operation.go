@@ -20,6 +20,8 @@ type Operation struct {
 	Target store.Key
 	// Leave hands the operation, if it is still running, to recovery.
 	Leave func()
+	// Room, unless it is nil, is taken by the first commit. Set it before that.
+	Room *store.Room
 
 	journal *Journal
 	key     *store.Idempotency
@@ -140,7 +142,7 @@ func (o *Operation) Finish(ctx context.Context, outcome Outcome, changes ...Chan
 
 // transition makes the transaction for some changes. Only those of a late result are made elsewhere.
 func (o *Operation) transition(changes ...Change) store.Transition {
-	t := store.Transition{Operation: o.Row(), Opens: !o.IsOpen()}
+	t := store.Transition{Operation: o.Row(), Opens: !o.IsOpen(), Room: o.Room}
 	if t.Opens {
 		t.Idempotency = o.key
 	}

@@ -18,6 +18,7 @@ type Reader struct {
 type queries interface {
 	Namespaces(context.Context) ([]string, error)
 	Types(ctx context.Context, namespace string) ([]string, error)
+	Usage(ctx context.Context, namespace string) (map[string]int, error)
 	Count(context.Context, store.Status) (int64, error)
 	Claimant(ctx context.Context, claim string) (*record.Row, error)
 	Operation(ctx context.Context, id string) (*store.Operation, error)

@@ -116,6 +116,7 @@ func Open(row *Row) (*Record, error) {
 // Encode returns the row to store. The payload of a newer format stays just as it was read.
 func (r *Record) Encode() *Row {
 	row := r.Row
+	row.Data = r.Notes.Data
 	if r.Format <= Format {
 		contents := r.Contents
 		contents.Format = Format
