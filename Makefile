@@ -29,7 +29,7 @@ tools:
 	@scripts/clients.sh
 
 test: tools
-	@RAPID_SEED=$(RAPID_SEED) scripts/test.sh $(TESTFLAGS) $(PACKAGES)
+	@RAPID_SEED=$(RAPID_SEED) scripts/test.sh $(PACKAGES) $(TESTFLAGS)
 
 # `make bench ONLY='^stack'` runs the workloads that match. It wants the machine to itself.
 ONLY ?=

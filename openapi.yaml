@@ -22,7 +22,8 @@ tags:
   - {name: Fleets, description: Desired state from git.}
   - {name: Operations, description: "The audit trail, and the progress of writes."}
   - {name: Discovery, description: "What is served, and to whom."}
-  - {name: Service, description: The gateway itself. These routes need no token.}
+  - {name: Replica, description: "The replica that answers. These routes need `admin` on every namespace and type."}
+  - {name: Service, description: "The gateway itself. These routes need no token, unless `auth.protect` names them."}
 
 paths:
   /v1/namespaces/{namespace}/resources:
@@ -49,6 +50,7 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -78,6 +80,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -420,6 +423,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -496,6 +500,7 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -526,6 +531,7 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "412": {$ref: "#/components/responses/PreconditionFailed"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -665,6 +671,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -731,6 +738,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -817,6 +825,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -842,6 +851,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -1264,6 +1274,7 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -1315,6 +1326,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -1339,6 +1351,7 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
@@ -1364,6 +1377,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
@@ -1381,6 +1395,7 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
 
@@ -1401,6 +1416,89 @@ paths:
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+    get:
+      operationId: getNamespaceUsage
+      tags: [Discovery]
+      summary: Count what a namespace holds, and show its quotas
+      responses:
+        "200":
+          description: The counts, which are empty for a namespace that holds nothing.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/NamespaceUsage"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/status:
+    get:
+      operationId: getReplicaStatus
+      tags: [Replica]
+      summary: Describe the config in force, and the sandbox
+      responses:
+        "200":
+          description: The status.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ReplicaStatus"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/processes:
+    get:
+      operationId: listProviderProcesses
+      tags: [Replica]
+      summary: List the provider processes
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of processes, the oldest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ProviderProcessPage"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/processes/{id}:
+    delete:
+      operationId: retireProviderProcess
+      tags: [Replica]
+      summary: Retire a provider process
+      description: Its calls finish. New ones go to a successor, for which the secret is fetched anew.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "204":
+          description: It takes no new calls.
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
@@ -1420,8 +1518,10 @@ paths:
             application/json:
               schema: {type: object, additionalProperties: true}
         "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
 
   /openapi.yaml:
     get:
@@ -1437,8 +1537,10 @@ paths:
           content:
             application/yaml: {}
         "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/Unavailable"}
 
   /:
     get:
@@ -1551,7 +1653,9 @@ paths:
           content:
             text/plain:
               schema: {type: string}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "503": {$ref: "#/components/responses/Unavailable"}
 
 # A name is used once across these sections, since generators give them one namespace.
 components:
@@ -2215,6 +2319,63 @@ components:
           type: array
           items: {type: object, required: [name], properties: {name: {type: string}}}
         next: {$ref: "#/components/schemas/NextCursor"}
+    NamespaceUsage:
+      type: object
+      required: [name, counts, quotas]
+      properties:
+        name: {type: string}
+        counts:
+          type: object
+          description: By type, of those that the caller may read. Members and parts are included.
+          additionalProperties: {type: integer}
+        quotas:
+          type: array
+          items:
+            type: object
+            required: [types, max, used]
+            properties:
+              types: {type: array, items: {type: string}, description: "Globs. With none, the quota is for objects of every type."}
+              max: {type: integer}
+              used: {type: integer, description: It includes what running applies are yet to make.}
+    ReplicaStatus:
+      type: object
+      required: [version, config, sandbox]
+      properties:
+        version: {type: string}
+        config:
+          type: object
+          required: [digest, loaded_at, error]
+          properties:
+            digest: {type: string, description: Replicas that have the same config and blueprints in force have the same.}
+            loaded_at: {type: string, format: date-time}
+            error: {type: string, nullable: true, description: "Why the last reload was refused, if it was."}
+        sandbox:
+          type: object
+          required: [enforced, abi]
+          properties:
+            enforced: {type: boolean}
+            abi: {type: integer, description: "The kernel's version of Landlock, or 0."}
+    ProviderProcess:
+      type: object
+      required: [id, provider, namespace, region, pid, started_at, calls, draining, memory]
+      properties:
+        id: {type: string}
+        provider: {type: string}
+        namespace: {type: string, nullable: true, description: Null if all namespaces share the process.}
+        region: {type: string, nullable: true}
+        pid: {type: integer}
+        started_at: {type: string, format: date-time}
+        calls: {type: integer, description: Requests that are using it.}
+        draining: {type: boolean, description: It takes no new calls.}
+        memory: {type: integer, format: int64, description: "Resident bytes, or 0 where that is not known."}
+    ProviderProcessPage:
+      type: object
+      required: [items, next]
+      properties:
+        items:
+          type: array
+          items: {$ref: "#/components/schemas/ProviderProcess"}
+        next: {$ref: "#/components/schemas/NextCursor"}
     Health:
       type: object
       required: [status]
@@ -2241,7 +2402,7 @@ components:
             | 403 | `forbidden` |
             | 404 | `not_found` |
             | 405 | `method_not_allowed` |
-            | 409 | `already_exists`, `replace_required`, `busy`, `in_use`, `outcome_unknown`, `not_served`, `destroy_not_allowed`, `stale_plan`, `canceled` |
+            | 409 | `already_exists`, `replace_required`, `busy`, `in_use`, `outcome_unknown`, `not_served`, `destroy_not_allowed`, `stale_plan`, `quota_exceeded`, `canceled` |
             | 412 | `precondition_failed` |
             | 413 | `too_large` |
             | 422 | `invalid`, `import_not_supported`, `idempotency_mismatch` |

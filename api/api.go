@@ -39,19 +39,26 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 
 	r.Get("/healthz", s.public(health))
 	r.Get("/readyz", s.public(s.ready))
-	r.Get("/metrics", metrics.ServeHTTP)
-	r.Get("/openapi.json", s.public(s.describe(openapi.JSON, "application/json")))
-	r.Get("/openapi.yaml", s.public(s.describe(openapi.YAML, "application/yaml")))
+	r.Get("/metrics", s.protectable(config.ProtectMetrics, func(c *call) error {
+		metrics.ServeHTTP(c.w, c.Request)
+		return nil
+	}))
+	r.Get("/openapi.json", s.protectable(config.ProtectOpenAPI, s.describe(openapi.JSON, "application/json")))
+	r.Get("/openapi.yaml", s.protectable(config.ProtectOpenAPI, s.describe(openapi.YAML, "application/yaml")))
 	r.Get("/", s.public(toBrowser))
 	r.Get("/docs", s.public(s.browse))
 	r.Get("/docs/{file}", s.public(browserFile))
 
 	r.Get("/v1/whoami", s.private(whoami))
 	r.Get("/v1/namespaces", s.private(s.namespaces))
+	r.Get("/v1/status", s.private(s.status))
+	r.Get("/v1/processes", s.private(s.processes))
+	r.Delete("/v1/processes/{id}", s.private(s.retireProcess))
 	r.Get("/v1/types", s.private(s.listTypes))
 	r.Get("/v1/types/{type}", s.private(s.getType))
 
 	const ns = "/v1/namespaces/{namespace}"
+	r.Get(ns, s.private(s.usage))
 	r.Get(ns+"/resources", s.private(s.list))
 	r.Get(ns+"/resources/{type}", s.private(s.list))
 	r.Post(ns+"/resources/{type}", s.private(s.write))

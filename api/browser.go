@@ -6,8 +6,11 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"slices"
 
 	swaggerui "github.com/swaggo/files/v2"
+
+	"github.com/tofugate/tofugate/internal/config"
 )
 
 //go:embed browser
@@ -40,7 +43,12 @@ func toBrowser(c *call) error {
 func (s *server) browse(c *call) error {
 	type entry struct{ Name, Provider string }
 	var entries []entry
-	for _, t := range c.as.OpenAPI.Types() {
+	protected := slices.Contains(c.as.Config.Protect, config.ProtectOpenAPI)
+	types := c.as.OpenAPI.Types()
+	if protected {
+		types = nil // the script asks for them, once it has a token
+	}
+	for _, t := range types {
 		e := entry{Name: t.As}
 		if t.Provider != nil {
 			e.Provider = t.Provider.Name
@@ -49,7 +57,8 @@ func (s *server) browse(c *call) error {
 	}
 	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	c.w.Header().Set("Content-Security-Policy", browserPolicy)
-	_ = browserPage.Execute(c.w, map[string]any{"Base": c.as.Config.BasePath, "Types": entries}) // it fails only if the caller has gone
+	page := map[string]any{"Base": c.as.Config.BasePath, "Types": entries, "Protected": protected}
+	_ = browserPage.Execute(c.w, page) // it fails only if the caller has gone
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"math"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -50,13 +51,25 @@ func (c *call) serve(h handler) error {
 
 // private serves a route to callers who are known.
 func (s *server) private(h handler) http.HandlerFunc {
-	return s.public(func(c *call) (err error) {
-		if c.as.Caller, err = c.as.Auth.Authenticate(c.Context(), c.Header.Get("Authorization")); err != nil {
+	return s.public(func(c *call) error {
+		if err := c.authenticate(); err != nil {
 			return err
 		}
-		exchangeOf(c.Context()).caller = c.as.Caller.Subject
+		ctx, leave, err := s.gateway.Enter(c.Context(), c.as, c.param("namespace"))
+		if err != nil {
+			return err
+		}
+		defer leave()
+		c.Request = c.WithContext(ctx)
 		return h(c)
 	})
+}
+
+func (c *call) authenticate() (err error) {
+	if c.as.Caller, err = c.as.Auth.Authenticate(c.Context(), c.Header.Get("Authorization")); err == nil {
+		exchangeOf(c.Context()).caller = c.as.Caller.Subject
+	}
+	return err
 }
 
 // param is a path parameter, or "" if the route has none of that name.
@@ -134,7 +147,7 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	p := gateway.Problem(err)
 	exchangeOf(r.Context()).problem = p
 	if p.Retryable {
-		w.Header().Set("Retry-After", "1")
+		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(p.RetryAfter.Seconds())))))
 	}
 	if p.Code == problem.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="tofugate"`)

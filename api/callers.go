@@ -29,12 +29,11 @@ func (s *server) namespaces(c *call) error {
 // refuseForeign keeps a web page from driving a gateway that asks for no token: directly, which its
 // Origin shows, or by pointing a name of its own at loopback, which its Host shows.
 func (s *server) refuseForeign(next http.Handler) http.Handler {
-	if s.config.Auth != nil {
-		return next
-	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case !s.config.AuthNone && !isLoopback(r.Host):
+		switch cfg := s.gateway.Snapshot().Config; {
+		case cfg.Auth != nil:
+			next.ServeHTTP(w, r)
+		case !cfg.AuthNone && !isLoopback(r.Host):
 			s.fail(w, r, problem.New(problem.Forbidden, "without `auth`, the gateway answers only to a loopback Host"))
 		case fromAnotherSite(r):
 			s.fail(w, r, problem.New(problem.Forbidden, "without `auth`, the gateway refuses requests from another Origin"))

@@ -21,12 +21,8 @@ func (s *server) describe(format openapi.Format, contentType string) handler {
 		if err != nil {
 			return err
 		}
-		length := 0
-		for _, piece := range text {
-			length += len(piece)
-		}
 		c.w.Header().Set("Content-Type", contentType)
-		c.w.Header().Set("Content-Length", strconv.Itoa(length))
+		c.w.Header().Set("Content-Length", strconv.Itoa(text.Len()))
 		_, _ = text.WriteTo(c.w) // if the caller has gone, there is nobody to tell
 		return nil
 	}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/tofugate/tofugate/internal/gateway"
 )
@@ -16,14 +17,28 @@ func (s *server) operations(c *call) error {
 	})
 }
 
+// operation may wait for long, so each reload has it start over. A caller who has lost its token or its
+// grant then waits no more.
 func (s *server) operation(c *call) error {
-	return reading(c, false, func(ctx context.Context, scope gateway.Call) (any, error) {
-		wait, err := preferredWait(c.Header, 0)
+	wait, err := preferredWait(c.Header, 0)
+	if err != nil {
+		return err
+	}
+	deadline := time.Now().Add(min(wait, max(c.as.Config.Wait, time.Minute)))
+	for {
+		scope, err := c.scope(false)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return s.gateway.Operation(ctx, scope, c.param("id"), wait)
-	})
+		op, err := s.gateway.Operation(c.Context(), scope, c.param("id"), deadline)
+		if err != nil || c.as.InForce.Err() == nil {
+			return c.reply(op, err)
+		}
+		c.as.Snapshot = s.gateway.Snapshot()
+		if err := c.authenticate(); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *server) cancel(c *call) error {

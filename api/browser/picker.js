@@ -1,13 +1,14 @@
 // Swagger UI cannot draw thousands of types, so it gets a document with only those that are picked.
 // The page's own query holds the choice, as ?types=a,b or ?provider=name.
-"use strict";
 
 const mostAtOnce = 200;
 const mostByDefault = 30;
 const mostFields = 400;
 
 const byId = (id) => document.getElementById(id);
-const served = JSON.parse(byId("served").textContent) ?? [];
+const beside = (path) => location.pathname.replace(/docs$/, path);
+const headers = {};
+const served = byId("token") ? await askForToken() : JSON.parse(byId("served").textContent) ?? [];
 const query = new URLSearchParams(location.search);
 
 // A resource type and a data source may share a name, and are then picked together.
@@ -22,7 +23,21 @@ const rows = [...new Map(served.map((type) => [type.Name, type.Provider]))]
 
 const listed = () => rows.filter((row) => !row.label.hidden);
 const picked = () => rows.filter((row) => row.box.checked).map((row) => row.name).join(",");
-const documentURL = () => location.pathname.replace(/docs$/, "openapi.json") + "?types=" + picked();
+const documentURL = () => beside("openapi.json") + "?types=" + picked();
+
+// Where the document is behind a token, so are the names of the types.
+function askForToken() {
+  return new Promise((resolve) => {
+    byId("token").onchange = async () => {
+      headers.Authorization = "Bearer " + byId("token").value.trim();
+      const response = await fetch(beside("v1/types"), { headers });
+      const body = await response.json();
+      if (!response.ok) return void (byId("hint").textContent = body.detail);
+      byId("token").hidden = true;
+      resolve(body.items.map((type) => ({ Name: type.name, Provider: type.provider ?? "" })));
+    };
+  });
+}
 
 function pick(chosen) {
   for (const row of rows) row.box.checked = chosen.includes(row);
@@ -71,13 +86,14 @@ function cutDeepSchemas(schemas) {
 async function load() {
   const url = documentURL();
   try {
-    const response = await fetch(url);
+    const response = await fetch(url, { headers });
     const body = await response.json();
     if (!response.ok) throw new Error(body.detail);
     if (url !== documentURL()) return; // something else has been picked since
     cutDeepSchemas(body.components.schemas);
     ui.specActions.updateUrl(url);
     ui.specActions.updateSpec(JSON.stringify(body));
+    if (byId("token")) ui.preauthorizeApiKey("bearer", byId("token").value.trim());
   } catch (error) {
     byId("hint").textContent = `The document did not load: ${error.message}`;
   }

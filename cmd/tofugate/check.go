@@ -39,6 +39,9 @@ func checkCommand() *cobra.Command {
 			for _, p := range types.Providers() {
 				warnOfBinary(cmd, p.Name, p.Binary)
 			}
+			if warning := types.Isolation().Warning; warning != "" {
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+			}
 			out := cmd.OutOrStdout()
 			if len(cfg.Unset) > 0 {
 				fmt.Fprintf(out, "not set, so not checked: %s\n", strings.Join(cfg.Unset, ", "))

@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,10 +21,18 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve --config FILE",
 		Short: "Serve the providers that a config file names",
+		Long:  "Serve the providers that a config file names.\nThe file is read again when it changes, and at SIGHUP.",
 		Args:  cobra.NoArgs,
-		RunE: flags.loading(false, func(cmd *cobra.Command, cfg *config.Config, _ []string) error {
-			return serve(cmd.Context(), cfg, func(string, *catalog.Catalog) {})
-		}),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
+			reloading := server.Reloading{Load: func() (*config.Config, error) { return flags.load(false) }, Signals: hangups, Since: time.Now()}
+			cfg, err := reloading.Load()
+			if err != nil {
+				return err
+			}
+			return serve(cmd.Context(), cfg, reloading, func(string, *catalog.Catalog) {})
+		},
 	}
 	flags.addFile(cmd)
 	flags.addListen(cmd)
@@ -30,7 +41,7 @@ func serveCommand() *cobra.Command {
 }
 
 // serve runs a gateway until the context ends. It calls listening once requests can be sent.
-func serve(ctx context.Context, cfg *config.Config, listening func(url string, types *catalog.Catalog)) error {
+func serve(ctx context.Context, cfg *config.Config, reloading server.Reloading, listening func(url string, types *catalog.Catalog)) error {
 	if err := cfg.CheckListen(); err != nil {
 		return err
 	}
@@ -45,10 +56,10 @@ func serve(ctx context.Context, cfg *config.Config, listening func(url string, t
 	}
 	defer flush()
 	return server.WithParts(ctx, cfg, log, func(parts server.Parts) error {
-		return parts.Serve(ctx, cfg, metrics, log, func(url, replica string) {
+		return parts.Serve(ctx, cfg, server.Options{Version: version(), Metrics: metrics, Log: log, Reloading: reloading, Listening: func(url, replica string) {
 			log.Info("listening", "url", url, "types", len(parts.Catalog.Resources()), "replica", replica, "version", version())
 			listening(url, parts.Catalog)
-		})
+		}})
 	})
 }
 
@@ -83,7 +94,7 @@ func devCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return serve(cmd.Context(), cfg, func(url string, types *catalog.Catalog) {
+			return serve(cmd.Context(), cfg, server.Reloading{}, func(url string, types *catalog.Catalog) {
 				fmt.Fprintf(cmd.OutOrStdout(), "\nTry:\n  %s\n\n", suggestion(url, types))
 			})
 		},

@@ -1,5 +1,6 @@
 # Parameters, log groups and queues, with an AWS account for each namespace.
 version: 1
+sandbox: auto
 
 # `tofugate token` makes a token and its hash. Each team reaches its own namespaces only.
 auth:

@@ -1,5 +1,6 @@
 # Roles on the PostgreSQL server that also holds the store. The image sets the address and the data directory.
 version: 1
+sandbox: required
 
 store:
   url: ${env.DATABASE_URL}

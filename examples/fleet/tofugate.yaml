@@ -1,5 +1,6 @@
 # Each namespace's baseline, from a git repository.
 version: 1
+sandbox: auto
 
 providers:
   random:

@@ -1,5 +1,6 @@
 # Folders, dashboards, teams and permissions, with a Grafana organization for each namespace.
 version: 1
+sandbox: auto
 
 # `tofugate token` makes a token and its hash. Each team reaches its own namespaces only.
 auth:

@@ -50,7 +50,7 @@ spec:
           lifecycle:
             preStop: # keeps serving until the Service has stopped sending requests here
               sleep: {seconds: 5}
-          resources: # providers run in this container, so this must hold pool.max_processes of each
+          resources: # providers run in this container, so this must hold twice pool.max_processes of each
             requests: {cpu: 250m, memory: 1Gi}
             limits: {memory: 2Gi}
           securityContext:
@@ -60,7 +60,7 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/tofugate, readOnly: true}
             - {name: data, mountPath: /var/lib/tofugate}
-            - {name: tmp, mountPath: /tmp} # for the providers' sockets
+            - {name: tmp, mountPath: /tmp} # for the providers' sockets and homes
       volumes:
         - {name: config, configMap: {name: tofugate}}
         - {name: tmp, emptyDir: {}}

@@ -1,6 +1,7 @@
 # Roles on a PostgreSQL server, for every namespace that has a secret in Vault. The image sets the
 # address and the data directory.
 version: 1
+sandbox: required
 
 install: {offline: true} # the Dockerfile bakes the providers in
 

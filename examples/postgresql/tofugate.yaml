@@ -1,5 +1,6 @@
 # Roles, schemas and grants on a shared PostgreSQL server, with a database for each namespace.
 version: 1
+sandbox: auto
 
 # `tofugate token` makes a token and its hash. Each team reaches its own namespaces only.
 auth:

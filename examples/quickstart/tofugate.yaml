@@ -1,5 +1,6 @@
 # What `make run` serves: three providers that need no credentials.
 version: 1
+sandbox: auto
 listen: 127.0.0.1:8080
 
 providers:

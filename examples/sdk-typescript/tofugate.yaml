@@ -1,5 +1,6 @@
 # The gateway that the example calls. Its bearer token is "example-token".
 version: 1
+sandbox: auto
 auth:
   tokens:
     - subject: example

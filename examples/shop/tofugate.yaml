@@ -1,5 +1,6 @@
 # What the shop's stack is made of, served from moto, an imitation of AWS.
 version: 1
+sandbox: auto
 
 providers:
   aws:

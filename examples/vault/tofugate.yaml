@@ -1,5 +1,6 @@
 # Secrets, encryption keys and AppRoles in a shared Vault, under a prefix for each namespace.
 version: 1
+sandbox: auto
 
 # `tofugate token` makes a token and its hash. Each team reaches its own namespaces only.
 auth:

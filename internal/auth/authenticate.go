@@ -41,6 +41,20 @@ func New(cfg *Config) *Authenticator {
 	return a
 }
 
+// Succeed is New for a config that follows a's. An issuer whose settings are the same keeps the keys
+// that have been fetched, and so need not be up.
+func (a *Authenticator) Succeed(cfg *Config) *Authenticator {
+	next := New(cfg)
+	for i, fresh := range next.issuers {
+		for _, known := range a.issuers {
+			if known.cfg == fresh.cfg {
+				next.issuers[i] = known
+			}
+		}
+	}
+	return next
+}
+
 // Authenticate returns the caller that the header proves, which must not be changed. An error is a
 // [problem.Problem] that never holds the token: Unauthenticated, or Unavailable if the token cannot
 // be judged because its issuer does not answer.

@@ -52,6 +52,18 @@ func (c *Caller) MayAll(verb Verb, namespace string) bool {
 	})
 }
 
+// MayEverywhere reports whether the verb is allowed by a grant whose namespaces and types both hold "*".
+func (c *Caller) MayEverywhere(verb Verb) bool {
+	return slices.ContainsFunc(c.Grants, func(g Grant) bool {
+		return slices.Contains(g.Allow, verb) && slices.Contains(g.Namespaces, "*") && slices.Contains(g.Types, "*")
+	})
+}
+
+// Reaches reports whether some grant names the namespace.
+func (c *Caller) Reaches(namespace string) bool {
+	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return matches(g.Namespaces, namespace) })
+}
+
 // MayType reports whether some verb is allowed on the type in some namespace.
 func (c *Caller) MayType(typeName string) bool {
 	return slices.ContainsFunc(c.Grants, func(g Grant) bool {

@@ -196,6 +196,7 @@ func TestOIDCIssuerDown(t *testing.T) {
 	i.Close()
 	ageKeys(a)
 	wantAccepted(t, a, header)
+	wantAccepted(t, a.Succeed(a.cfg), header)
 	wantRefused(t, a, i.header(newKey("unknown"), nil), problem.Unavailable)
 }
 

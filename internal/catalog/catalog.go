@@ -15,6 +15,7 @@ type Catalog struct {
 	resources index
 	data      index
 	ephemeral index
+	isolation Isolation
 }
 
 // index finds types by either of their names. It holds the hidden ones too.
@@ -22,6 +23,9 @@ type index struct{ byAs, byName map[string]*Type }
 
 // Providers lists the providers in the config's order.
 func (c *Catalog) Providers() []*Provider { return c.providers }
+
+// Isolation says how far the providers are confined.
+func (c *Catalog) Isolation() Isolation { return c.isolation }
 
 // Resources lists the served resource types by their API names.
 func (c *Catalog) Resources() []*Type { return c.resources.sorted() }

@@ -15,7 +15,7 @@ import (
 
 // attributeRules writes a type's attribute rules into its fields.
 func (c *compiler) attributeRules(t *Type, rules *config.Type) {
-	if len(rules.Attributes) == 0 && !rules.UnlistedHidden {
+	if t.plain {
 		return
 	}
 	listed := map[*Field]bool{} // true: a rule names it; false: a rule names something below it

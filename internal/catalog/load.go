@@ -11,19 +11,32 @@ import (
 	"github.com/tofugate/tofugate/tofu"
 )
 
-// Load finds each provider, reads its schema and compiles the rules against it. Schemas are kept in
-// cacheDir, unless that is empty. Its error is config.Faults, and lists every fault.
-func Load(ctx context.Context, cfg *config.Config, installer *tofu.Installer, cacheDir string) (*Catalog, error) {
+// Loader says where providers and their schemas come from.
+type Loader struct {
+	Installer *tofu.Installer
+	CacheDir  string // for schemas; empty: none is kept
+	// Earlier is the catalog in force, or nil. A provider that is named as it was there keeps its binary
+	// and its schema, so a reload neither downloads nor upgrades what it was not asked to.
+	Earlier *Catalog
+}
+
+// Load finds each provider, reads its schema and compiles the rules against it. Its error is
+// config.Faults, and lists every fault.
+func (l Loader) Load(ctx context.Context, cfg *config.Config) (*Catalog, error) {
+	c := newCompiler(cfg.File)
+	c.catalog.isolation = c.isolation(cfg)
+	if len(c.faults) > 0 {
+		return c.result() // no provider may run
+	}
 	binaries := make([]tofu.Binary, len(cfg.Providers))
 	schemas := make([]*tofu.Schema, len(cfg.Providers))
 	failures := make([]error, len(cfg.Providers))
 	var loads sync.WaitGroup
 	for i, p := range cfg.Providers {
-		loads.Go(func() { binaries[i], schemas[i], failures[i] = readSchema(ctx, p, installer, cacheDir) })
+		loads.Go(func() { binaries[i], schemas[i], failures[i] = l.readSchema(ctx, p, c.catalog.isolation) })
 	}
 	loads.Wait()
 
-	c := newCompiler(cfg.File)
 	for i, p := range cfg.Providers {
 		if failures[i] != nil {
 			c.fault(p.Pos, "provider %s: %v", p.Name, failures[i])
@@ -34,16 +47,24 @@ func Load(ctx context.Context, cfg *config.Config, installer *tofu.Installer, ca
 	return c.result()
 }
 
-func readSchema(ctx context.Context, p *config.Provider, installer *tofu.Installer, cacheDir string) (tofu.Binary, *tofu.Schema, error) {
-	binary, err := installer.Find(ctx, tofu.Requirement{Source: p.Source, Version: p.Version, Path: p.Path})
+func (l Loader) readSchema(ctx context.Context, p *config.Provider, isolation Isolation) (tofu.Binary, *tofu.Schema, error) {
+	if l.Earlier != nil {
+		for _, e := range l.Earlier.providers {
+			if e.Source == p.Source && e.Version == p.Version && e.Path == p.Path && e.Build == buildOf(p, e.Binary) {
+				return e.Binary, e.Schema, nil
+			}
+		}
+	}
+	binary, err := l.Installer.Find(ctx, tofu.Requirement{Source: p.Source, Version: p.Version, Path: p.Path})
 	if err != nil {
 		return binary, nil, err
 	}
 	var cache string
-	if cacheDir != "" {
-		cache = filepath.Join(cacheDir, p.Name)
+	if l.CacheDir != "" {
+		cache = filepath.Join(l.CacheDir, p.Name)
 	}
-	schema, err := tofu.ReadSchema(ctx, binary.Path, cache)
+	opts := tofu.Options{Env: []string{"CHECKPOINT_DISABLE=1"}, Prepare: isolation.confineSchemaRead(p)}
+	schema, err := tofu.ReadSchemaWith(ctx, binary.Path, cache, opts)
 	if err != nil {
 		return binary, nil, fmt.Errorf("reading its schema: %w", err)
 	}

@@ -28,7 +28,8 @@ type Provider struct {
 	// Build differs between binaries, so that state is upgraded only when another one wrote it.
 	Build string
 	// Identity is the same for two providers, from any two configs, whose processes can serve either.
-	Identity string
+	Identity  string
+	Isolation Isolation
 
 	former     []string // its From, written as Binary.Source is
 	root       *Field
@@ -38,11 +39,7 @@ type Provider struct {
 
 func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *tofu.Schema) {
 	p := &Provider{Provider: cfg.WithProfile(typePrefix(schema)), Binary: binary, Schema: schema, root: blockField(schema.Provider)}
-	p.Build = binary.Version
-	if info, err := os.Stat(binary.Path); err == nil && cfg.Path != "" { // the file may be swapped under its name
-		p.Build = fmt.Sprintf("%s %d %d", binary.Version, info.Size(), info.ModTime().UnixNano())
-	}
-
+	p.Build, p.Isolation = buildOf(cfg, binary), c.catalog.isolation
 	p.Identity = p.identity()
 
 	for _, address := range cfg.From {
@@ -78,12 +75,22 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 	c.types(p, ephemeral)
 }
 
+func buildOf(cfg *config.Provider, binary tofu.Binary) string {
+	if info, err := os.Stat(binary.Path); err == nil && cfg.Path != "" { // the file may be swapped under its name
+		return fmt.Sprintf("%s %d %d", binary.Version, info.Size(), info.ModTime().UnixNano())
+	}
+	return binary.Version
+}
+
 // identity sums up all that decides how a process is started, and for how long it is kept.
 func (p *Provider) identity() string {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q %q %q %s %q %q %v", p.Name, p.Binary.Path, p.Build, p.Config.AppendJSON(nil), p.Env, p.PassEnv, p.Pool)
 	if c := p.Credentials; c != nil {
 		fmt.Fprintf(sum, " %q %s %q %q %q %q", c.Vault, c.VaultData.AppendJSON(nil), c.File, c.Exec, c.PassEnv, c.Public)
+	}
+	if s := p.Sandbox; p.Isolation.Enforced {
+		fmt.Fprintf(sum, " %q %q %#v", s.Read, s.Write, s.Ports)
 	}
 	return hex.EncodeToString(sum.Sum(nil))
 }
@@ -122,7 +129,9 @@ func typePrefix(schema *tofu.Schema) string {
 }
 
 // PerNamespace reports whether each namespace needs a process of its own.
-func (p *Provider) PerNamespace() bool { return p.Credentials != nil || p.NamesNamespace() }
+func (p *Provider) PerNamespace() bool {
+	return p.Credentials != nil || p.NamesNamespace() || p.sandboxNamesNamespace()
+}
 
 // NamesNamespace reports whether the provider's config or environment reads the namespace.
 func (p *Provider) NamesNamespace() bool { return reads(p.references, "ns") }

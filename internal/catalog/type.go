@@ -32,6 +32,7 @@ type Type struct {
 	// provider may have thousands, and most are never called.
 	Root func() *Field
 
+	plain                           bool // no rule has changed its tree
 	hidden                          bool // only blueprints may use it
 	pins, defaults, immutables      []route
 	bounds                          []bound
@@ -49,6 +50,17 @@ type unique struct {
 	attribute         route
 	namespace, region bool
 	within            []route
+}
+
+// Glance returns a copy of the type to describe. What that builds goes with it, so a pass over thousands of
+// types leaves no memory behind.
+func (t *Type) Glance() *Type {
+	if !t.plain {
+		return t
+	}
+	copied := *t
+	copied.Root = sync.OnceValue(func() *Field { return rootField(t.Schema.Glance()) })
+	return &copied
 }
 
 // StateRoot returns the tree of fields that describes a state, as Root describes a spec.
@@ -111,6 +123,7 @@ func (c *compiler) types(p *Provider, s section) {
 			Name: name, As: cmp.Or(rules.As, name), Provider: p, Schema: s.schemas[name], Data: s.data, Ephemeral: s.ephemeral,
 			SharedIDs: rules.SharedIDs, LosesData: rules.DestroyLosesData, hidden: rules.Hidden,
 		}
+		t.plain = len(rules.Attributes) == 0 && !rules.UnlistedHidden
 		t.Root = sync.OnceValue(func() *Field { return rootField(t.Schema.Block()) })
 		c.attributeRules(t, rules)
 		c.typeRules(t, rules)

@@ -21,6 +21,12 @@ var (
 	})
 )
 
+// What auth.protect can put behind a token.
+const (
+	ProtectOpenAPI = "openapi"
+	ProtectMetrics = "metrics"
+)
+
 func (c *Config) readAuth(v value) {
 	if v.node.Kind == doc.String {
 		into(&c.AuthNone, authNone)(v)
@@ -30,9 +36,10 @@ func (c *Config) readAuth(v value) {
 	// Each is read with those before it known: tokens keep off the issuers' names, and grants name someone.
 	var tokens, grants *value
 	v.object(keys{
-		"oidc":   into(&c.Auth.OIDC, readIssuers),
-		"tokens": func(v value) { tokens = &v },
-		"grants": func(v value) { grants = &v },
+		"oidc":    into(&c.Auth.OIDC, readIssuers),
+		"tokens":  func(v value) { tokens = &v },
+		"grants":  func(v value) { grants = &v },
+		"protect": into(&c.Protect, list(oneOf(ProtectOpenAPI, ProtectMetrics))),
 	})
 	if tokens != nil {
 		into(&c.Auth.Tokens, list(tokenReader(c.Auth)))(*tokens)

@@ -15,6 +15,7 @@ import (
 // Config is a whole config file. Its paths are absolute.
 type Config struct {
 	File       string // as it was named; empty for a config made in memory
+	Digest     string // the SHA-256 of its bytes, in hex
 	Dir        string // where relative paths start, and where providers run
 	Listen     string
 	BasePath   string // such as /infra, with no slash at its end; empty at the root
@@ -22,10 +23,13 @@ type Config struct {
 	DataDir    string
 	Wait       time.Duration // how long a write waits before it answers 202
 	Limits     Limits
+	Quotas     []Quota
+	Sandbox    SandboxMode
 	Store      Store
 	Install    Install
 	Auth       *auth.Config // nil: every caller may do everything
 	AuthNone   bool         // `auth: none` is spelled out, so any address and Host is allowed
+	Protect    []string     // which of ProtectOpenAPI and ProtectMetrics take a token
 	Vault      *vault.Config
 	Providers  []*Provider
 	Blueprints []Blueprint
@@ -41,13 +45,6 @@ type Blueprint struct {
 
 // TLS names the server's certificate.
 type TLS struct{ CertFile, KeyFile string }
-
-// Limits bound what one caller can make the gateway hold.
-type Limits struct {
-	Body       int64 // bytes in one request
-	Operations int   // provider-bound requests running at once, for each caller
-	Buffered   int64 // bytes of request bodies held at once, for each caller
-}
 
 // Store says where records are kept, and under which key.
 type Store struct {
@@ -84,6 +81,7 @@ type Provider struct {
 	PassEnv     []string // of the gateway's own variables, as NAME=value; nil if the key is left out
 	Timeout     time.Duration
 	Pool        Pool
+	Sandbox     Sandbox
 	Resources   []*Type // as written: a name may be a glob
 	Data        []*Type
 	Ephemeral   []*Type // nil if the key is left out

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,6 +44,7 @@ func Load(file string, opts Options) (*Config, error) {
 // Parse is Load for a file that is read already.
 func Parse(data []byte, file string, opts Options) (*Config, error) {
 	d, c := begin(file, filepath.Dir(file), opts)
+	c.Digest = fmt.Sprintf("%x", sha256.Sum256(data))
 	root, err := doc.Parse(data, doc.YAML)
 	if cause, ok := errors.AsType[*doc.Error](err); ok {
 		d.faultf(cause.Pos, "%s", cause.Detail)

@@ -58,6 +58,7 @@ func parseTemplate(t *testing.T, source string) *expr.Template {
 var byMeaning = cmp.Options{
 	cmpopts.IgnoreUnexported(Provider{}, Type{}, Attribute{}),
 	cmpopts.IgnoreTypes(doc.Pos{}),
+	cmpopts.IgnoreFields(Config{}, "Digest"),
 	cmp.Comparer(func(a, b *expr.Template) bool { return a == b || a != nil && b != nil && a.String() == b.String() }),
 	cmp.Comparer(func(a, b *regexp.Regexp) bool { return a == b || a != nil && b != nil && a.String() == b.String() }),
 }
@@ -75,7 +76,8 @@ func TestEveryKey(t *testing.T) {
 	want := &Config{
 		File: "testdata/full.yaml", Dir: dir, Listen: ":8443", DataDir: "/var/lib/gate", Wait: 5 * time.Second,
 		TLS:    &TLS{in("tls.crt"), in("tls.key")},
-		Limits: Limits{Body: 1 << 20, Operations: 8, Buffered: 2_000_000},
+		Limits: Limits{Body: 1 << 20, Operations: 8, Buffered: 2_000_000, Rate: 1.5, Burst: 2},
+		Quotas: []Quota{{Namespaces: []string{"team-*"}, Types: []string{"folder"}, Max: 3}}, Sandbox: SandboxAuto, Protect: []string{"metrics"},
 		Store: Store{
 			URL: "postgres://db/gate", VaultTransit: "transit/new", OldKeyFiles: []string{in("old.key")},
 			OldVaultTransit: "transit/old", Lease: 3 * time.Second, Retention: 36 * time.Hour,
@@ -105,7 +107,8 @@ func TestEveryKey(t *testing.T) {
 			Env:     map[string]*expr.Template{"PROXY": parseTemplate(t, "t0ken"), "RETRIES": parseTemplate(t, "0")},
 			Secrets: []string{"t0ken"},
 			Timeout: time.Minute, ProfileName: "none",
-			Pool: Pool{Parallelism: 4, Idle: time.Minute, MaxAge: 48 * time.Hour, MaxMemory: 512 << 20, MaxProcesses: 3},
+			Sandbox: Sandbox{Read: []*Template{rule("ca.pem")}, Write: []*Template{rule("/srv/${ns}")}, Ports: []uint16{443}},
+			Pool:    Pool{Parallelism: 4, Idle: time.Minute, MaxAge: 48 * time.Hour, MaxMemory: 512 << 20, MaxProcesses: 3},
 			Resources: []*Type{{
 				Name: "grafana_folder", As: "folder", UnlistedHidden: true, Hidden: true, SharedIDs: true, DestroyLosesData: true,
 				Attributes: []*Attribute{
@@ -123,10 +126,10 @@ func TestEveryKey(t *testing.T) {
 			Data: []*Type{{Name: "grafana_*"}},
 			Errors: []rules.ErrorRule{
 				{
-					Match: regexp.MustCompile("status 412"), Code: "already_exists", Status: 409, Detail: "taken", Line: 61,
+					Match: regexp.MustCompile("status 412"), Code: "already_exists", Status: 409, Detail: "taken", Line: 62,
 					On: []rules.Phase{rules.Create}, Types: []string{"grafana_f*"}, Examples: []string{"(status 412)"},
 				},
-				{Match: regexp.MustCompile("quota"), Code: "over_quota", Status: 402, Retryable: true, Uncertain: true, Line: 67},
+				{Match: regexp.MustCompile("quota"), Code: "over_quota", Status: 402, Retryable: true, Uncertain: true, Line: 68},
 			},
 		}, {
 			Name: "local", Path: in("bin/provider"), Config: &doc.Node{Kind: doc.Map}, Timeout: 20 * time.Minute,
@@ -151,7 +154,7 @@ func TestDefaults(t *testing.T) {
 		Install: Install{Dirs: []string{"/etc/gate/own", "/a", "/b"}, Offline: true},
 	}
 	got := mustParse(t, "tls:\ninstall: {dirs: [own]}", env{"TOFUGATE_OFFLINE": "1", "TOFUGATE_PLUGIN_DIRS": "/a::/b"})
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, byMeaning); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -191,6 +194,10 @@ func TestFaultTexts(t *testing.T) {
 		"version: 1\nwait: 1s\nwait: 2s":  "c:3:1: ",
 		"":                                "c:",
 		"[]":                              "c:1:1: the config must be a map",
+		"version: 1\nlimits: {rate: 50}":  "c:2:16: rate must be a whole number of requests in a second",
+		"version: 1\nlimits: {burst: 5}":  "c:2:1: limits has burst, which means nothing without rate",
+		"version: 1\nsandbox: true":       "c:2:10: sandbox cannot be \"true\"; the choices are required, auto, off",
+		"version: 1\nquotas: [{max: 1}]":  "c:2:10: quotas[0] needs namespaces",
 		"wait: 1s":                        "c:1:1: the config needs version",
 		"version: 1\nauth: {}":            "c:2:1: auth needs tokens or oidc",
 		"version: 1\nauth: off":           "c:2:7: auth must be `none`",

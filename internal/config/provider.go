@@ -55,6 +55,7 @@ func readProvider(v value) (*Provider, bool) {
 		"max_memory":    into(&p.Pool.MaxMemory, size),
 		"max_processes": into(&p.Pool.MaxProcesses, positive),
 	})
+	known["sandbox"] = p.Sandbox.read
 	known["profile"] = into(&p.ProfileName, profileName)
 	v.object(known)
 	if v.count("source", "path") == 0 {

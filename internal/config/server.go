@@ -25,6 +25,8 @@ func readConfig(v value, c *Config) {
 			"tofu_key_file": into(&c.Install.TofuKeyFile, filePath),
 		}),
 		"base_path":  into(&c.BasePath, basePath),
+		"sandbox":    into(&c.Sandbox, oneOf(SandboxRequired, SandboxAuto, SandboxOff)),
+		"quotas":     into(&c.Quotas, list(readQuota)),
 		"auth":       c.readAuth,
 		"vault":      into(&c.Vault, readVault),
 		"providers":  into(&c.Providers, named(readProvider)),
@@ -75,19 +77,6 @@ func readTLS(v value) (*TLS, bool) {
 		"key_file":  into(&t.KeyFile, filePath),
 	}, "cert_file", "key_file")
 	return t, true
-}
-
-func (l *Limits) read(v value) {
-	v.object(keys{
-		"body":       into(&l.Body, size),
-		"operations": into(&l.Operations, positive),
-		"buffered":   into(&l.Buffered, size),
-	})
-	if !v.has("buffered") {
-		l.Buffered = max(l.Buffered, l.Body)
-	} else if l.Buffered < l.Body {
-		v.failf("has buffered below body, so the largest request could never be read")
-	}
 }
 
 func (s *Store) read(v value) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"testing"
 	"time"
 
 	"github.com/tofugate/tofugate/internal/testenv"
@@ -52,11 +53,8 @@ func holding(resident, private []int64) string {
 	return fmt.Sprintf("each process holds %s, of which %s is its own", megabytes(quantile(resident, .5)), megabytes(quantile(private, .5)))
 }
 
-// benchAWS serves every aws type. Its one call, to aws_partition, needs no backend.
-func benchAWS(b bench) {
-	b.needProc()
-	b.store = "SQLite"
-	s := b.newSite(fmt.Sprintf(`providers:
+func (b bench) everyAWSType() *site {
+	return b.newSite(fmt.Sprintf(`providers:
   aws:
     source: hashicorp/aws
     config:
@@ -65,6 +63,31 @@ func benchAWS(b bench) {
     env: {AWS_ENDPOINT_URL: "http://127.0.0.1:%d", AWS_EC2_METADATA_DISABLED: "true"}
     resources: {"*": {}}
     data: {"*": {}}`, testenv.FreePort(b)))
+}
+
+func (g *subject) describeToAll() {
+	g.unmeasured(manyCallers, manyCallers, func(caller, _ int) error {
+		return g.callers[caller].send(http.MethodGet, "/openapi.json", "", http.StatusOK)
+	})
+}
+
+func TestTheWholeAWSDocumentTakesLittleMemory(t *testing.T) {
+	t.Parallel()
+	b := bench{TB: t}
+	b.needProc()
+	s := b.everyAWSType()
+	b.serve(s).stop() // which caches the schema
+	g := b.serve(s)
+	if g.describeToAll(); g.peak() > 200e6 {
+		t.Errorf("the gateway has held %s", megabytes(g.peak()))
+	}
+}
+
+// benchAWS serves every aws type. Its one call, to aws_partition, needs no backend.
+func benchAWS(b bench) {
+	b.needProc()
+	b.store = "SQLite"
+	s := b.everyAWSType()
 	first := b.serve(s)
 	firstPeak := first.peak()
 	first.stop()
@@ -80,7 +103,7 @@ func benchAWS(b bench) {
 		})
 		providers, private = append(providers, g.providers("VmRSS")...), append(private, g.providers("RssAnon")...)
 		if b.divisor == 1 { // it takes seconds, and cannot be made smaller
-			must(b, g.callers[0].send(http.MethodGet, "/openapi.json", "", http.StatusOK))
+			g.describeToAll()
 		}
 		described = append(described, g.peak())
 		g.stop()
@@ -93,7 +116,9 @@ func benchAWS(b bench) {
 		work: "The gateway's peak memory, once it has listed them", reference: "the first start: " + megabytes(firstPeak).String(),
 		result: megabytes(quantile(gateways, .5)), target: atMost(150),
 	})
-	b.report(figure{work: "The same, once it has served their whole OpenAPI document", result: megabytes(quantile(described, .5))})
+	b.report(figure{
+		work: "The same, once it has served their whole OpenAPI document to 16 callers at once", result: megabytes(quantile(described, .5)), target: atMost(200),
+	})
 	b.report(figure{
 		work: "A cold start of aws", measured: colds.latency(), reference: holding(providers, private),
 	})

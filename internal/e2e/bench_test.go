@@ -25,6 +25,8 @@ var workloads = []struct {
 	{"large-stack", onEachStore(benchLargeStack)},
 	{"records", onEachStore(benchRecords)},
 	{"namespaces", benchNamespaces},
+	{"neighbours", onEachStore(benchNeighbours)},
+	{"sandbox", benchSandbox},
 	{"aws", benchAWS},
 	{"replicas", benchReplicas},
 }

@@ -9,9 +9,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -44,7 +46,9 @@ type site struct {
 	dir    string
 	config string   // the file's path
 	env    []string // beside the few that every command gets
-	plain  bool     // its gateways do without the race detector, even if the tests have it
+	// ordinary runs its commands as a user with no privilege, if the tests run as root.
+	ordinary bool
+	plain    bool // its gateways do without the race detector, even if the tests have it
 }
 
 // newSite writes a config, which may leave out `version: 1`. In it, ${env.TEST_PROVIDER} is the path
@@ -58,13 +62,23 @@ func newSite(t testing.TB, config string, env ...string) *site {
 	return s
 }
 
-// exampleSite is a copy of one of the examples. It runs the binary that users have.
+var ordinaryExamples = flag.Bool("examples.ordinary", false, "as root, run the examples' gateways as a user with no privilege")
+
+// exampleSite is a copy of one of the examples. It runs the binary that users have, and on Linux
+// requires the sandbox.
 func exampleSite(t testing.TB, name string, env ...string) *site {
 	t.Helper()
-	s := &site{t: t, dir: t.TempDir(), env: env, plain: true}
+	s := &site{t: t, dir: t.TempDir(), env: env, plain: true, ordinary: *ordinaryExamples}
 	s.config = filepath.Join(s.dir, "tofugate.yaml")
 	must(t, os.CopyFS(s.dir, os.DirFS(filepath.Join("..", "..", "examples", name))))
 	must(t, os.RemoveAll(filepath.Join(s.dir, ".tofugate")))
+	config := readText(t, s.config)
+	if !strings.Contains(config, "\nsandbox: ") {
+		t.Fatalf("the example %s has no sandbox", name)
+	}
+	if runtime.GOOS == "linux" {
+		s.write("tofugate.yaml", strings.Replace(config, "\nsandbox: auto", "\nsandbox: required", 1))
+	}
 	return s
 }
 
@@ -97,7 +111,22 @@ func (s *site) command(args ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "TOFUGATE_OFFLINE=1", "TOFUGATE_PLUGIN_DIRS=" + testenv.Mirror(s.t),
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}, s.env...)
+	if s.ordinary && os.Geteuid() == 0 {
+		const nobody = 65534
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		openToAll(s.t, filepath.Dir(s.dir))
+	}
 	return cmd
+}
+
+// openToAll lets every user do anything in a test's directory.
+func openToAll(t testing.TB, dir string) {
+	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink || entry.Name() == ".tofugate" {
+			return err
+		}
+		return os.Chmod(path, 0o777)
+	}))
 }
 
 // run runs a command to its end, and returns all that it printed and its exit code.

@@ -194,8 +194,8 @@ func TestMaxProcesses(t *testing.T) {
 		t.Fatal("the longest-idle process did not make room")
 	}
 	first, second := stallCreate(g.client, b, "b", "one"), stallCreate(g.client, b, "c", "two")
-	putNamed(g.client, "a", "x").fails(429, "throttled").has("/retryable", true)
+	putNamed(g.client, "a", "x").is(201) // from the reserve, though every place is stalled
 	first()
-	putNamed(g.client, "a", "x").is(201)
 	second()
+	eventually(t, "the reserve is given back", func() bool { return len(g.liveProviders()) == 2 })
 }

@@ -1,110 +1,154 @@
 package e2e
 
 import (
-	"bufio"
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"strings"
 	"testing"
 
+	"github.com/tofugate/tofugate/internal/testenv"
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
 )
 
-func TestCallersAreCappedApart(t *testing.T) {
+func newQuotaSite(t *testing.T, b *backend.Backend, more string) *site {
+	s := newSite(t, more+`
+blueprints: {pair: {file: pair.yaml}}
+quotas:
+  - {namespaces: ["ten-*"], max: 10}
+  - {namespaces: ["three-*"], max: 3}
+  - {namespaces: ["*-typed"], types: [pair], max: 1}
+  - {namespaces: ["*-typed"], types: ["random_*"], max: 0}
+`+sandboxConfig(b))
+	s.write("pair.yaml", stackOf(`a: {$type: test_object, name: "${ns}.${name}.a"}`, `b: {$type: test_object, name: "${ns}.${name}.b"}`))
+	return s
+}
+
+func named(name string) string { return `{"spec": {"name": "` + name + `"}}` }
+
+func TestAQuotaHoldsUnderARace(t *testing.T) {
+	t.Parallel()
+	onBothStores(t, func(t *testing.T, store string) {
+		b := backend.New(t, backend.Options{})
+		replicas := []*gateway{newQuotaSite(t, b, store).serve()}
+		if store != "" {
+			replicas = append(replicas, newQuotaSite(t, b, store).serve())
+		}
+		for ns, write := range map[string]func(i int) (path, body string){
+			"ten-objects":   func(i int) (string, string) { return "resources/test_object", named(fmt.Sprint("o", i)) },
+			"ten-instances": func(int) (string, string) { return "resources/pair", `{"spec": {}}` },
+			"ten-stacks": func(i int) (string, string) {
+				return fmt.Sprint("stacks/s", i), stackOf(objectAt(fmt.Sprint("a", i)), objectAt(fmt.Sprint("b", i), fmt.Sprintf("$depends_on: [a%d]", i)))
+			},
+		} {
+			before := len(b.Ledger())
+			var answers []func() *reply
+			for i := range 50 {
+				method := http.MethodPost
+				if ns == "ten-stacks" {
+					method = http.MethodPut
+				}
+				path, body := write(i)
+				answers = append(answers, replicas[i%len(replicas)].later(method, ns+"/"+path, body))
+			}
+			for _, answer := range answers {
+				if r := answer(); r.status != http.StatusCreated {
+					r.fails(409, "quota_exceeded")
+				}
+			}
+			made := 0
+			for _, request := range b.Ledger()[before:] {
+				if request.Effect == backend.Created {
+					made++
+				}
+			}
+			if made != 10 {
+				t.Errorf("%s made %d objects", ns, made)
+			}
+			replicas[0].get(ns).has("/counts/test_object", 10).has("/quotas/0/used", 10)
+		}
+	})
+}
+
+func TestWhatAQuotaCounts(t *testing.T) {
+	t.Parallel()
+	onBothStores(t, func(t *testing.T, store string) {
+		b, r := backend.New(t, backend.Options{}), newRepository(t, t.TempDir())
+		r.commit("ns.yaml", "kind: Namespace\nname: three-fleet", "all.yaml", layerOf(`o: {$for_each: [a, b, c, d], $type: test_object, name: "${each.key}"}`))
+		g := newQuotaSite(t, b, store+fleetConfig(r, "mode: enforce")).serve()
+		refused := func(r *reply) { t.Helper(); r.fails(409, "quota_exceeded") }
+		g.post(fleetSync, "").has("/namespaces/0/outcome", "failed").says("quota_exceeded")
+		g.get("three-fleet").is(200).has("/counts", literal("{}")).has("/quotas/0/max", 3)
+
+		const objects, stack = "three-a/resources/test_object/", "three-a/stacks/s"
+		g.put(objects+"one", named("one")).is(201)
+		lookup := "found: {$data: test_object, name: one}"
+		refused(g.put(stack+"?dry_run=true", stackOf(objectAt("a"), objectAt("b"), objectAt("c"))))
+		g.put(stack, stackOf(objectAt("a"), objectAt("b"), lookup)).is(201)
+		g.get("three-a").has("/name", "three-a").has("/counts", literal(`{"test_object":3}`)).has("/quotas", literal(`[{"types":[],"max":3,"used":3}]`))
+
+		calls, id := len(b.Objects()), b.Put(backend.Object{Name: "outside"}).ID
+		g.put(objects+"two", named("two")).fails(409, "quota_exceeded").says("quota of 3")
+		refused(g.put(objects+"two?dry_run=true", named("two")))
+		refused(g.put(objects+"two", `{"import_id": "`+id+`"}`))
+		refused(g.post(stack+"/imports", `{"address": "x", "type": "test_object", "import_id": "`+id+`"}`))
+		refused(g.post("three-a/stacks/t/tfstate", `{"version": 4, "resources": [{"mode": "managed", "type": "test_object", "name": "x",
+			"provider": "provider[\"registry.terraform.io/hashicorp/test\"]", "instances": [{"attributes": {"id": "`+id+`", "name": "outside"}}]}]}`))
+		refused(g.put("three-a/resources/pair/p", `{"spec": {}}`))
+		if len(b.Objects()) != calls+1 {
+			t.Errorf("the backend has %+v", b.Objects())
+		}
+
+		// A full namespace can still change, replace, swap and delete.
+		g.put(objects+"one", `{"spec": {"name": "one", "value": "new"}}`).is(200)
+		first := "$lifecycle: {create_before_destroy: true}"
+		g.put(stack+"?allow_destroy=true", stackOf(objectAt("a=renamed", first), objectAt("c"))).is(200).has("/summary/replace", 1)
+		g.put("three-b/resources/test_object/one", named("elsewhere")).is(201)
+		g.delete(objects + "one").is(204)
+		g.put(objects+"two", named("two")).is(201)
+
+		// Every quota that matches holds.
+		g.put("ten-typed/resources/pair/p", `{"spec": {}}`).is(201)
+		g.put("ten-typed/resources/pair/q", `{"spec": {}}`).fails(409, "quota_exceeded").says("for pair")
+		refused(g.put("ten-typed/resources/random_pet/p", `{"spec": {}}`))
+		g.get("ten-typed").has("/counts", literal(`{"pair":1,"test_object":2}`)).lists("/quotas", "/used", "2", "1", "0")
+	})
+}
+
+func TestACrashLeaksNoQuota(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	g := serve(t, "limits: {operations: 2, body: 100KB, buffered: 150KB}\n"+sandboxConfig(b)+
-		callersAllowed(map[string]string{"eager": "write", "bulky": "write", "slow": "write", "calm": "write"}))
-	big := `"value": "` + strings.Repeat("x", 90_000) + `"`
-	sandboxOf := func(t *testing.T, caller string) sandbox {
-		t.Parallel()
-		return newSandbox(g.in(t).as(caller), b, caller)
+	store := postgresStore(t, testenv.Postgres(t)) + "  lease: 1s\n"
+	doomed, other := newQuotaSite(t, b, store).serve(), newQuotaSite(t, b, store).serve()
+	stall := b.Inject(backend.Fault{Method: "PUT", Stall: true, Status: http.StatusBadRequest})
+	defer stall.Release()
+	doomed.put("three-a/stacks/s", stackOf(objectAt("a"))).is(201)
+	after := "$depends_on: [a]"
+	doomed.with("Prefer: wait=0").put("three-a/stacks/s", stackOf(objectAt("a", "value: x"), objectAt("b", after), objectAt("c", after))).is(202)
+	<-stall.Arrived
+	other.get("three-a").has("/quotas/0/used", 3)
+	other.put("three-a/resources/test_object/x", named("x")).fails(409, "quota_exceeded")
+
+	doomed.kill()
+	eventually(t, "the room is free again", func() bool { return other.get("three-a").text("/quotas/0/used") == "1" })
+	other.put("three-a/resources/test_object/x", named("x")).is(201)
+	other.put("three-a/resources/test_object/y", named("y")).is(201)
+}
+
+func TestAQuotaNamesTypesThatAreServed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, randomProvider+`quotas: [{namespaces: ["*"], types: [random_integr], max: 1}]`)
+	requireRefusal(s, []string{"check", "--config", s.config}, `"random_integr", which is not served; did you mean "random_integer"?`)
+}
+
+func TestEachCallerHasItsRate(t *testing.T) {
+	t.Parallel()
+	g := serve(t, "limits: {rate: 1/h, burst: 3}\n"+callerTokens("a", "b"))
+	for range 3 {
+		g.as("key-of-a").get("/v1/whoami").is(200)
 	}
-	throttled := func(r *reply, cause string) {
-		r.t.Helper()
-		r.fails(429, "throttled").has("/retryable", true).headed("Retry-After", "1").says(cause)
+	refusal := g.as("key-of-a").get("acme/resources").fails(429, "throttled")
+	if after := refusal.header.Get("Retry-After"); len(after) != len("3600") {
+		t.Errorf("Retry-After is %s", after)
 	}
-	// A share comes back just after its operation is seen to end, or its answer has been sent.
-	admitted := func(s sandbox, name, body string) (r *reply) {
-		s.t.Helper()
-		eventually(s.t, "the quota is back", func() bool { r = s.put(s.object+name, body); return r.status != 429 })
-		return r
-	}
-
-	t.Run("running operations", func(t *testing.T) {
-		s := sandboxOf(t, "eager")
-		stall := b.Inject(backend.Fault{Method: "POST", Name: s.ns, Stall: true, Every: true})
-		waiting := s.later(http.MethodPut, s.object, s.spec())
-		<-stall.Arrived
-		operation := s.with("Prefer: respond-async").put(s.object+"-2", s.spec()).acceptedAt(s.ns)
-		throttled(s.withKey("k").put(s.object+"-3", s.spec()), "2 requests running")
-		throttled(s.put(s.object+"-3?dry_run=true", s.spec()), "2 requests running")
-		throttled(s.post(s.ns+"/data/test_process", `{"spec": {}}`), "2 requests running")
-		s.as("calm").put(s.resources+"test_dynamic/calm", `{"spec": {"input": 1}}`).is(201)
-
-		// It can still read and follow what it started, within a cap of its own.
-		s.get(s.object).is(200)
-		polls := make(chan *reply, 3)
-		for range cap(polls) {
-			go func() {
-				r, err := s.with("Prefer: wait=60").try(http.MethodGet, operation, "")
-				if err != nil {
-					r = &reply{t: t, request: httptest.NewRequest(http.MethodGet, operation, nil), body: err.Error()}
-				}
-				polls <- r
-			}()
-		}
-		throttled(<-polls, "waiting for 2 operations")
-		stall.Release()
-		waiting().is(201)
-		(<-polls).has("/status", "succeeded")
-		(<-polls).has("/status", "succeeded")
-
-		// However a request ends, it gives its place back.
-		for i := range 3 {
-			s.put(s.object, s.spec(`"valeu": 1`)).fails(422, "invalid")
-			s.withKey("k").put(s.object+"-3", s.spec()).is(201)
-			b.Inject(backend.Fault{Method: "PUT", Name: s.ns, Status: http.StatusTeapot})
-			s.put(s.object, s.spec(fmt.Sprintf(`"value": "%d"`, i))).is(502)
-		}
-		stall = b.Inject(backend.Fault{Method: "POST", Name: s.ns, Stall: true})
-		s.with("Prefer: respond-async").put(s.object+"-4", s.spec()).is(202)
-		<-stall.Arrived
-		admitted(s, "-5", s.spec()).is(201)
-		stall.Release()
-	})
-
-	t.Run("the bytes of accepted writes", func(t *testing.T) {
-		s := sandboxOf(t, "bulky")
-		stall := b.Inject(backend.Fault{Method: "POST", Name: s.ns, Stall: true})
-		s.with("Prefer: respond-async").put(s.object, s.spec(big)).is(202)
-		<-stall.Arrived
-		throttled(s.put(s.object+"-2", s.spec(big)), "too many bytes")
-		s.as("calm").put(s.object+"-calm", s.spec(big)).is(201)
-		stall.Release()
-		admitted(s, "-2", s.spec(big)).is(201)
-		for range 3 {
-			s.put(s.object, s.spec(big, big)).fails(413, "too_large")
-			admitted(s, "", s.spec(big)+"}").fails(400, "malformed")
-			admitted(s, "", s.spec(big)).is(200)
-		}
-	})
-
-	t.Run("the bytes of an upload that stalls", func(t *testing.T) {
-		s := sandboxOf(t, "slow")
-		conn, err := net.Dial("tcp", strings.TrimPrefix(g.url, "http://"))
-		must(t, err)
-		defer conn.Close()
-		_, err = fmt.Fprintf(conn, "PUT /v1/namespaces/%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer slow\r\n"+
-			"Content-Length: 90000\r\nExpect: 100-continue\r\n\r\n", s.object)
-		must(t, err)
-		if line, err := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(line, "100 Continue") {
-			t.Fatalf("want to be asked for the body, not %q: %v", line, err)
-		}
-		throttled(s.put(s.object, s.spec(big)), "too many bytes")
-		must(t, conn.Close())
-		admitted(s, "", s.spec(big)).is(201)
-	})
+	g.as("key-of-b").get("/v1/whoami").is(200)
+	g.get("/healthz").is(200)
 }

@@ -205,9 +205,11 @@ func TestAGatewayWithThousandsOfTypes(t *testing.T) {
 		c := g.in(t)
 		c.get("/docs/swagger-ui.css").is(200)
 		c.get("/docs/index.html").fails(404, "not_found")
+		protected := servePlain(t, randomProvider+callerTokens("a")+`  protect: [openapi]
+  grants: [{subjects: [a], namespaces: ["*"], types: ["*"], allow: [write]}]`)
 		// `go test -artifacts` keeps the screenshot.
 		runTool(t, ".", []string{"NODE_PATH=" + modules},
-			testenv.Node(t), "testdata/browser.cjs", chromium, g.url, filepath.Join(t.ArtifactDir(), "docs.png"))
+			testenv.Node(t), "testdata/browser.cjs", chromium, g.url, filepath.Join(t.ArtifactDir(), "docs.png"), protected.url)
 		c.as("example-token").get("acme/resources/random_pet/rex").is(200).has("/spec/length", 3)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -44,6 +45,7 @@ func carryOnFrom(t *testing.T, dir, program string) {
 	u.requireSettled()
 	u.requireReplays()
 	u.requireClaimsAndEdges()
+	u.requireCounts()
 
 	u.retryUnfinished()
 	u.applyPlans()
@@ -169,6 +171,32 @@ func (u *upgrade) requireClaimsAndEdges() {
 	u.delete("solo/resources/object/target").fails(409, "in_use").says("referrer")
 	u.delete("many/stacks/guarded").is(409).says("prevent_destroy")
 	u.requireWrites(since)
+}
+
+// requireCounts holds that the data sources of a stack are not taken for objects.
+func (u *upgrade) requireCounts() {
+	objects, data := 0, 0
+	for _, stack := range stackPaths(u.client, "many") {
+		for _, mode := range u.get(stack+"/resources").each("/items", "/mode") {
+			if mode == "data" {
+				data++
+			} else {
+				objects++
+			}
+		}
+	}
+	if data == 0 {
+		u.t.Fatal("the fixture has no data source")
+	}
+	eventually(u.t, "only objects are counted", func() bool {
+		counted := 0
+		for _, count := range u.get("many").is(200).at("/counts").Fields {
+			n, err := strconv.Atoi(count.Value.Text)
+			must(u.t, err)
+			counted += n
+		}
+		return counted == objects
+	})
 }
 
 func (u *upgrade) retryUnfinished() {

@@ -71,6 +71,12 @@ type Change struct {
 // Replaces reports whether the change replaces an object that a caller may be relying on.
 func (c *Change) Replaces() bool { return c != nil && c.Action == tofu.Replace && !c.Remake }
 
+// Adds reports whether the change makes a record where the store has none.
+func (c *Change) Adds() bool { return c != nil && c.stored == nil && c.Goal != nil }
+
+// Growth counts the records that a plan makes and drops, by stored type. Data sources have no part in it.
+type Growth struct{ Adds, Drops map[string]int }
+
 // LosesData reports whether the change destroys an object that holds data. What the record says
 // counts too, so that dropping the rule does not evade it.
 func (c *Change) LosesData() bool {

@@ -48,6 +48,11 @@ func (s *session) explain(ctx context.Context, phase rules.Phase, err error) err
 	return p
 }
 
+// deniedBySandbox is how a Go program tells of EACCES, which is what Landlock answers. Another process's
+// links in /proc cannot be followed, so to make a directory there fails otherwise.
+var deniedBySandbox = regexp.MustCompile(
+	`\b((open|openat|mkdir|mkdirat|remove|unlinkat|rename|symlink|fork/exec) [^:\n]+|connect): permission denied|mkdir /proc/[^:\n]+`)
+
 // classify finds the problem in a provider's error: from its structure first, and then from its text.
 func (s *session) classify(ctx context.Context, phase rules.Phase, err error) (p *problem.Problem, uncertain bool) {
 	scrubber := s.scrubber()
@@ -63,6 +68,10 @@ func (s *session) classify(ctx context.Context, phase rules.Phase, err error) (p
 	}
 
 	verdict, matched := rules.Classify(s.typ.Provider.Errors, phase, s.typ.Name, diagnostics.Error())
+	if denied := deniedBySandbox.FindString(diagnostics.Error()); denied != "" && s.typ.Provider.Isolation.Enforced {
+		p = problem.New(problem.Forbidden, "the provider's sandbox does not allow this: %s", scrubber.Response(denied))
+		return p.Because(cause), verdict.Uncertain
+	}
 	aboutSpec := phase != rules.Read && phase != rules.Delete && phase != rules.Import && phase != rules.Adopt
 	pointed := slices.ContainsFunc(diagnostics, func(d tofu.Diagnostic) bool { return len(d.Path) > 0 })
 	if aboutSpec && (pointed || phase == rules.Validate || phase == rules.Plan && !matched) {

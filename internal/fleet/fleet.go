@@ -6,7 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,7 +37,7 @@ type Fleets struct {
 	log       *slog.Logger
 	durations metric.Float64Histogram // of passes
 
-	busy    map[string]chan struct{} // by name; holds a value while this replica runs a pass
+	busy    sync.Map // by name, a channel that holds a value while this replica runs a pass
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -66,16 +69,33 @@ type state struct {
 
 // Start runs a first pass of each fleet, and then one at each interval, until Stop.
 func Start(ctx context.Context, g *gateway.Gateway, db states, replica passes, log *slog.Logger) *Fleets {
-	f := &Fleets{gateway: g, store: db, replica: replica, log: log, busy: map[string]chan struct{}{}}
+	f := &Fleets{gateway: g, store: db, replica: replica, log: log}
 	f.life, f.end = context.WithCancel(context.WithoutCancel(ctx))
-	for _, fleet := range g.Snapshot().Config.Fleets {
-		f.busy[fleet.Name] = make(chan struct{}, 1)
-	}
 	f.startMetrics()
-	for _, fleet := range g.Snapshot().Config.Fleets {
-		f.running.Go(func() { f.loop(fleet) })
-	}
+	f.running.Go(f.followConfig)
 	return f
+}
+
+// followConfig gives each snapshot's fleets their loops. A loop ends with its snapshot, after its pass.
+func (f *Fleets) followConfig() {
+	var earlier []*config.Fleet
+	for f.life.Err() == nil {
+		s := f.gateway.Snapshot()
+		for _, fleet := range s.Config.Fleets {
+			changed := !slices.ContainsFunc(earlier, func(other *config.Fleet) bool { return reflect.DeepEqual(fleet, other) })
+			f.running.Go(func() { f.loop(s, fleet, changed) })
+		}
+		earlier = s.Config.Fleets
+		select {
+		case <-s.InForce.Done():
+		case <-f.life.Done():
+		}
+	}
+}
+
+func (f *Fleets) busyWith(name string) chan struct{} {
+	busy, _ := f.busy.LoadOrStore(name, make(chan struct{}, 1))
+	return busy.(chan struct{})
 }
 
 // Stop starts nothing new. Wait returns once the passes have ended, which takes the gateway's own Stop.
@@ -84,20 +104,22 @@ func (f *Fleets) Stop() { f.end() }
 // Wait follows Stop.
 func (f *Fleets) Wait() {
 	f.running.Wait()
-	for _, busy := range f.busy {
-		busy <- struct{}{} // for a pass that a sync has started
+	for _, busy := range f.busy.Range {
+		busy.(chan struct{}) <- struct{}{} // for a pass that a sync has started
 	}
 }
 
-func (f *Fleets) loop(fleet *config.Fleet) {
+// loop runs a fleet's passes while a snapshot is in force. If the fleet's settings may have changed, the
+// first pass does not wait until it is due, but only for one of the earlier settings to end.
+func (f *Fleets) loop(s *gateway.Snapshot, fleet *config.Fleet, early bool) {
 	ticker := time.NewTicker(min(fleet.Interval/2, time.Second))
 	defer ticker.Stop()
-	// The first pass does not wait until it is due: the config may have changed.
-	for early, failing := true, false; ; early = false {
+	for failing := false; s.InForce.Err() == nil; {
 		due, err := f.store.FleetDue(f.life, fleet.Name)
 		if err == nil && (due || early) {
-			_, err = f.run(f.newPass(f.gateway.Snapshot(), fleet, early))
+			_, err = f.run(f.newPass(s, fleet, early))
 		}
+		early = early && errors.Is(err, errPassHere)
 		failed := err != nil && !errors.Is(err, store.ErrFenced) && f.life.Err() == nil
 		if failed && !failing {
 			f.log.Warn("cannot run a pass", "fleet", fleet.Name, "error", err)
@@ -105,19 +127,24 @@ func (f *Fleets) loop(fleet *config.Fleet) {
 		select {
 		case <-f.life.Done():
 			return
+		case <-s.InForce.Done():
+			return
 		case <-ticker.C:
 			failing = failed
 		}
 	}
 }
 
+var errPassHere = fmt.Errorf("%w: this replica is running a pass", store.ErrFenced)
+
 // run runs a pass, or returns store.ErrFenced if one is running already, here or on another replica.
 func (f *Fleets) run(p *pass) (*client.Fleet, error) {
+	busy := f.busyWith(p.fleet.Name)
 	select {
-	case f.busy[p.fleet.Name] <- struct{}{}:
-		defer func() { <-f.busy[p.fleet.Name] }()
+	case busy <- struct{}{}:
+		defer func() { <-busy }()
 	default:
-		return nil, store.ErrFenced
+		return nil, errPassHere
 	}
 	if err := f.replica.BeginPass(f.life, p.fleet.Name, p.early); err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ func (g *Gateway) Converge(ctx context.Context, c Convergence) (result Converged
 		},
 	})
 	r.consent, r.background = consent{objects: true, unwanted: true, data: c.AllowDataLoss}, true
-	answer, err := g.submit(ctx, r)
+	answer, err := g.submit(g.cpu.For(ctx, c.Namespace), r)
 	if planned == nil {
 		return result, err
 	}

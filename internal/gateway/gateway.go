@@ -15,26 +15,12 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/fair"
 	"github.com/tofugate/tofugate/internal/journal"
-	"github.com/tofugate/tofugate/internal/openapi"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/tenant"
 )
-
-// Snapshot is all that follows from one config. It never changes. A request takes the one in force at
-// its start, and keeps it to its end.
-type Snapshot struct {
-	Config  *config.Config   // with the fleets
-	Catalog *catalog.Catalog // with the providers, and the sources of their credentials
-	Auth    *auth.Authenticator
-	OpenAPI *openapi.Document
-}
-
-// NewSnapshot takes a config, and the catalog that it compiles to.
-func NewSnapshot(cfg *config.Config, types *catalog.Catalog) *Snapshot {
-	return &Snapshot{Config: cfg, Catalog: types, Auth: auth.New(cfg.Auth), OpenAPI: openapi.New(types, cfg.BasePath)}
-}
 
 // Call is who asks, in which namespace, and under which snapshot.
 type Call struct {
@@ -47,13 +33,20 @@ type Call struct {
 
 // Gateway is safe for concurrent use. Its errors are explained by Problem.
 type Gateway struct {
-	snapshot atomic.Pointer[Snapshot]
-	journal  *journal.Journal
-	engine   *engine.Engine
-	log      *slog.Logger
+	Version string // of the program, for Status; set it before any request
 
-	// Long polls have a quota of their own, so that a caller at its cap can still follow its writes.
-	requests, polls, buffered *quota
+	snapshot    atomic.Pointer[Snapshot]
+	reloadError atomic.Pointer[string] // nil unless the last reload was refused
+	pool        *tenant.Pool
+	journal     *journal.Journal
+	engine      *engine.Engine
+	log         *slog.Logger
+
+	// Long polls have a cap of their own, so that a caller at its cap can still follow its writes.
+	requests, polls, buffered *caps // by caller
+	requestsHere              *caps // by namespace and caller
+	rates                     *rates
+	cpu                       *fair.CPU
 
 	mu      sync.Mutex     // orders admit and Stop
 	working sync.WaitGroup // requests that may reach a provider, and recovery
@@ -61,16 +54,16 @@ type Gateway struct {
 
 // Start returns a gateway that is recovering what earlier processes left unfinished. The pool and the
 // journal's store must stay open until Stop has returned.
-func Start(ctx context.Context, s *Snapshot, pool *tenant.Pool, j *journal.Journal, log *slog.Logger) *Gateway {
-	g := &Gateway{journal: j, log: log, requests: newQuota(), polls: newQuota(), buffered: newQuota()}
-	g.snapshot.Store(s)
+func Start(ctx context.Context, cfg *config.Config, types *catalog.Catalog, pool *tenant.Pool, j *journal.Journal, log *slog.Logger) *Gateway {
+	g := &Gateway{
+		pool: pool, journal: j, log: log,
+		requests: newCaps(), polls: newCaps(), buffered: newCaps(), requestsHere: newCaps(), rates: newRates(), cpu: fair.NewCPU(),
+	}
+	g.snapshot.Store(newSnapshot(cfg, types, auth.New(cfg.Auth)))
 	g.engine = engine.New(func() *catalog.Catalog { return g.Snapshot().Catalog }, pool, j, log)
 	g.startChores(ctx)
 	return g
 }
-
-// Snapshot returns the one in force.
-func (g *Gateway) Snapshot() *Snapshot { return g.snapshot.Load() }
 
 func (g *Gateway) stacks(s *Snapshot) stack.Stacks {
 	return stack.Stacks{Catalog: s.Catalog, Engine: g.engine, Journal: g.journal}
@@ -113,12 +106,13 @@ func (g *Gateway) admit(c Call) (leave func(), err error) {
 	if g.journal.Stopped() {
 		return nil, errStopping()
 	}
-	if limit := c.Config.Limits.Operations; !g.requests.take(c.Caller.Subject, 1, int64(limit)) {
-		return nil, problem.New(problem.Throttled, "this caller has %d requests running already", limit)
+	give, err := g.takeRequest(c)
+	if err != nil {
+		return nil, err
 	}
 	g.working.Add(1)
 	return func() {
-		g.requests.give(c.Caller.Subject, 1)
+		give()
 		g.working.Done()
 	}, nil
 }

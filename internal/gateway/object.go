@@ -76,6 +76,13 @@ func (p objectPlan) harm() (h engine.Harm) {
 	return h
 }
 
+func (p objectPlan) growth() (g engine.Growth) {
+	if c := p.change; c.Adds() {
+		g.Adds = map[string]int{c.Goal.Type: 1}
+	}
+	return g
+}
+
 func (p objectPlan) refuse() error {
 	query := consentQuery("allow_replace", p.harm())
 	if p.change.LosesData() {

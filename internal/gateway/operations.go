@@ -18,18 +18,18 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// Operation returns an operation, after waiting up to the given time for it to end.
-func (g *Gateway) Operation(ctx context.Context, c Call, id string, wait time.Duration) (*client.Operation, error) {
+// Operation returns an operation, after waiting for it to end. The deadline or a reload ends the wait.
+func (g *Gateway) Operation(ctx context.Context, c Call, id string, deadline time.Time) (*client.Operation, error) {
 	op, err := g.findOperation(ctx, c, id)
 	if err != nil {
 		return nil, err
 	}
-	if wait > 0 && op.Status == store.Running {
+	if time.Now().Before(deadline) && op.Status == store.Running {
 		if !g.polls.take(c.Caller.Subject, 1, int64(c.Config.Limits.Operations)) {
 			return nil, problem.New(problem.Throttled, "this caller is waiting for %d operations already", c.Config.Limits.Operations)
 		}
 		defer g.polls.give(c.Caller.Subject, 1)
-		if op, err = g.follow(ctx, op, time.Now().Add(min(wait, max(c.Config.Wait, time.Minute)))); err != nil {
+		if op, err = g.followUntil(ctx, c.InForce, op, deadline); err != nil {
 			return nil, err
 		}
 	}

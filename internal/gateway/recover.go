@@ -10,14 +10,15 @@ import (
 
 const (
 	firstSweepWait = 3 * time.Second
-	expiryInterval = 10 * time.Minute
+	tidyInterval   = 10 * time.Minute
 )
 
-// startChores starts recovery and expiry. It waits a little for the first recovery, so that a
+// startChores starts recovery and tidying. It waits a little for the first recovery, so that a
 // restarted gateway does not answer `busy` for what it can settle at once.
 func (g *Gateway) startChores(ctx context.Context) {
 	ctx, release := g.journal.UntilStop(context.WithoutCancel(ctx), 0)
 	g.watchUnknowns()
+	g.watchConfig()
 	swept := make(chan struct{})
 	g.working.Go(func() {
 		defer release()
@@ -27,8 +28,8 @@ func (g *Gateway) startChores(ctx context.Context) {
 		every(ctx, min(g.Snapshot().Config.Store.Lease/4, time.Second), func() { g.sweep(ctx) })
 	})
 	g.working.Go(func() {
-		g.expire(ctx)
-		every(ctx, expiryInterval, func() { g.expire(ctx) })
+		g.tidy(ctx)
+		every(ctx, tidyInterval, func() { g.tidy(ctx) })
 	})
 	select {
 	case <-swept:
@@ -78,7 +79,12 @@ func (g *Gateway) sweep(ctx context.Context) *sync.WaitGroup {
 	return settling
 }
 
-func (g *Gateway) expire(ctx context.Context) {
+// tidy expires old operations. It also marks members again and again, since replicas of the first
+// release may still be writing them.
+func (g *Gateway) tidy(ctx context.Context) {
+	if err := g.journal.MarkData(ctx); err != nil && ctx.Err() == nil {
+		g.log.WarnContext(ctx, "cannot tell older stacks' data sources from their objects, so quotas may count both", "error", err)
+	}
 	before := time.Now().Add(-g.Snapshot().Config.Store.Retention)
 	if err := g.journal.Expire(ctx, before); err != nil && ctx.Err() == nil {
 		g.log.WarnContext(ctx, "cannot expire old operations", "error", err)

@@ -122,6 +122,11 @@ var errRunning = errors.New("the operation is running")
 
 // follow reads an operation from the store until it ends, or the deadline or a shutdown comes.
 func (g *Gateway) follow(ctx context.Context, op *store.Operation, deadline time.Time) (*store.Operation, error) {
+	return g.followUntil(ctx, context.Background(), op, deadline)
+}
+
+// followUntil is follow, whose wait also ends with another context.
+func (g *Gateway) followUntil(ctx, until context.Context, op *store.Operation, deadline time.Time) (*store.Operation, error) {
 	if op.Status != store.Running || !time.Now().Before(deadline) {
 		return op, nil
 	}
@@ -129,6 +134,7 @@ func (g *Gateway) follow(ctx context.Context, op *store.Operation, deadline time
 	defer release()
 	waiting, cancel := context.WithDeadline(waiting, deadline)
 	defer cancel()
+	defer context.AfterFunc(until, cancel)()
 	look := func() (err error) {
 		if op, err = g.journal.Operation(ctx, op.ID); err == nil && op.Status == store.Running {
 			return errRunning

@@ -100,7 +100,8 @@ func (p ownerPlan) kind() string { return "" }
 func (p ownerPlan) idle() bool {
 	return p.planned.Goal != nil && !p.planned.Edits && !p.planned.Changes()
 }
-func (p ownerPlan) harm() engine.Harm { return p.planned.Harm() }
+func (p ownerPlan) harm() engine.Harm     { return p.planned.Harm() }
+func (p ownerPlan) growth() engine.Growth { return p.planned.Growth() }
 
 func (p ownerPlan) refuse() error {
 	refusal := problem.New(problem.DestroyNotAllowed, "%s; to go ahead, send %s", p.harm(), consentQuery("allow_destroy", p.harm()))

@@ -75,6 +75,7 @@ type plan interface {
 	// idle reports whether applying it would do nothing.
 	idle() bool
 	harm() engine.Harm
+	growth() engine.Growth
 	// refuse is the problem with its harm, to which the caller has not agreed.
 	refuse() error
 	// preview shows it, or foretells why it would be refused.
@@ -83,7 +84,7 @@ type plan interface {
 	apply(context.Context, *journal.Operation) (journal.Outcome, error)
 }
 
-// submit is the way of every write: authorize, replay, plan, dry run, consent, run, wait, answer. A
+// submit is the way of every write: authorize, replay, plan, quotas, dry run, consent, run, wait, answer. A
 // rule that is to hold for all writes belongs here.
 func (g *Gateway) submit(ctx context.Context, r request) (Answer, error) {
 	if err := r.target.authorize(); err != nil {
@@ -121,8 +122,12 @@ func (g *Gateway) submit(ctx context.Context, r request) (Answer, error) {
 // was changed.
 func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store.Idempotency, earlier *ending) (e ending, err error) {
 	var p plan
+	var room *store.Room
 	err = g.reading(ctx, r.timeout, func(ctx context.Context) (err error) {
-		if p, err = g.plan(ctx, r, earlier); err == nil && r.DryRun {
+		if p, err = g.plan(ctx, r, earlier); err != nil {
+			return err
+		}
+		if room, err = g.room(ctx, r.Call, p); err == nil && r.DryRun {
 			e.preview, err = p.preview(ctx, r.Reveal)
 		}
 		return err
@@ -138,6 +143,7 @@ func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store
 		return e, nil
 	}
 	op := g.begin(r.Call, cmp.Or(p.kind(), r.kind), r.key, key)
+	op.Room = room
 	return g.wait(ctx, r, seat, op, g.run(ctx, seat, op, p))
 }
 

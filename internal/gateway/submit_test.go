@@ -204,7 +204,7 @@ func TestAMemberOfANewerFormatIsNotMoved(t *testing.T) {
 // start starts a gateway that tests call with no HTTP between.
 func start(t *testing.T) (*testgateway.Gateway, *gateway.Gateway) {
 	parts := testgateway.Open(t, testgateway.Config)
-	g := gateway.Start(t.Context(), gateway.NewSnapshot(parts.Config, parts.Catalog), parts.Pool, parts.Journal, parts.Logger)
+	g := gateway.Start(t.Context(), parts.Config, parts.Catalog, parts.Pool, parts.Journal, parts.Logger)
 	t.Cleanup(g.Stop)
 	return parts, g
 }

@@ -29,6 +29,22 @@ func traceRecovery(ctx context.Context, op *journal.Operation) (context.Context,
 		trace.WithAttributes(operationLabel.String(op.ID), requestLabel.String(request)))
 }
 
+func (g *Gateway) watchConfig() {
+	_, err := otel.Meter(instrumentation).Int64ObservableGauge("tofugate.config.faulty",
+		metric.WithDescription("1 while the config's file is refused, and an earlier one is in force"),
+		metric.WithInt64Callback(func(_ context.Context, gauge metric.Int64Observer) error {
+			var faulty int64
+			if g.reloadError.Load() != nil {
+				faulty = 1
+			}
+			gauge.Observe(faulty)
+			return nil
+		}))
+	if err != nil {
+		g.log.Warn("cannot export the state of the config", "error", err)
+	}
+}
+
 func (g *Gateway) watchUnknowns() {
 	_, err := otel.Meter(instrumentation).Int64ObservableGauge("tofugate.records.unknown",
 		metric.WithDescription("Records whose create was interrupted, and whose object may or may not exist"),

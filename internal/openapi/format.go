@@ -22,24 +22,24 @@ const (
 )
 
 // newFrames gives the text before the tags, the paths and the schemas, and then the text after them.
-func newFrames(serverURL string) [2]func() [][]byte {
-	return [2]func() [][]byte{
-		JSON: sync.OnceValue(func() [][]byte {
+func newFrames(serverURL string) [2]func() Text {
+	return [2]func() Text{
+		JSON: sync.OnceValue(func() Text {
 			return JSON.frame(serverURL, `{%s,"tags":[`, `],"paths":{`, `},"components":{%s,"schemas":{`, "}}}\n")
 		}),
-		YAML: sync.OnceValue(func() [][]byte {
+		YAML: sync.OnceValue(func() Text {
 			return YAML.frame(serverURL, "%stags:\n", "paths:\n", "components:\n%s  schemas:\n", "")
 		}),
 	}
 }
 
-func (f Format) frame(serverURL, tags, paths, schemas, end string) [][]byte {
+func (f Format) frame(serverURL, tags, paths, schemas, end string) Text {
 	servers := &doc.Node{Kind: doc.List, Items: []*doc.Node{doc.NewMap().Add("url", doc.Text(serverURL))}}
-	return [][]byte{
-		fmt.Appendf(nil, tags, f.entries(root().Without("tags", "paths", "components").With("servers", servers), 0)),
-		[]byte(paths),
-		fmt.Appendf(nil, schemas, f.entries(root().Get("components").Without("schemas"), 1)),
-		[]byte(end),
+	return Text{
+		plain(fmt.Appendf(nil, tags, f.entries(root().Without("tags", "paths", "components").With("servers", servers), 0))),
+		plain([]byte(paths)),
+		plain(fmt.Appendf(nil, schemas, f.entries(root().Get("components").Without("schemas"), 1))),
+		plain([]byte(end)),
 	}
 }
 
@@ -47,7 +47,14 @@ func (f Format) frame(serverURL, tags, paths, schemas, end string) [][]byte {
 func (f Format) entries(n *doc.Node, depth int) []byte {
 	if f == JSON {
 		text := n.AppendJSON(nil)
-		return slices.Clone(text[1 : len(text)-1])
+		return text[1 : len(text)-1]
+	}
+	if len(n.Fields) > 1 { // one at a time, since the encoder holds many times what it writes
+		var text []byte
+		for _, entry := range n.Fields {
+			text = append(text, f.entries(doc.NewMap().Add(entry.Key, entry.Value), depth)...)
+		}
+		return text
 	}
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
@@ -60,14 +67,14 @@ func (f Format) entries(n *doc.Node, depth int) []byte {
 	for line := range bytes.Lines(text.Bytes()) {
 		indented = append(append(indented, strings.Repeat("  ", depth)...), line...)
 	}
-	return slices.Clone(indented)
+	return indented
 }
 
-func (f Format) join(entries [][]byte) [][]byte {
+func (f Format) join(entries Text) Text {
 	if f == YAML {
 		return entries
 	}
-	joined, comma := entries[:1:1], []byte(",")
+	joined, comma := entries[:1:1], plain([]byte(","))
 	for _, next := range entries[1:] {
 		joined = append(joined, comma, next)
 	}

@@ -5,7 +5,6 @@ package openapi
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"slices"
 	"sync"
 
@@ -19,29 +18,32 @@ import (
 //
 // Anyone may ask for it, in any selection of types. So each type's part is written once, when it is
 // first needed, and a selection is only a list of those parts: no run of requests costs more work
-// or memory than the whole document does once.
+// or memory than the whole document does once. Nothing but its compressed text is kept of a part.
 type Document struct {
 	types  []*catalog.Type
-	frames [2]func() [][]byte // by Format
-	parts  func() []part      // the root's, then one for each type
+	frames [2]func() Text // by Format
+	parts  func() []part  // the root's, then one for each type
+
+	building sync.Mutex // one part at a time, since the trees of a large one take tens of megabytes
+	deflater deflater
 }
 
 // part gives a share of the document, by Format.
 type part [2]func() rendered
 
 // rendered holds entries for each section that types add to.
-type rendered struct{ tags, paths, schemas []byte }
+type rendered struct{ tags, paths, schemas piece }
 
 // New does no work until the document is asked for. The base path is the config's, and may be empty.
 func New(c *catalog.Catalog, basePath string) *Document {
 	d := &Document{types: slices.Concat(c.Resources(), c.DataSources()), frames: newFrames(cmp.Or(basePath, "/"))}
 	d.parts = sync.OnceValue(func() []part {
-		parts := []part{newPart(func() sections {
+		parts := []part{d.newPart(func() sections {
 			return sections{root().Get("tags"), root().Get("paths"), root().At("/components/schemas")}
 		})}
 		names := reserveNames(root(), d.types)
 		for _, t := range d.types {
-			parts = append(parts, newPart(func() sections { return describe(t, names) }))
+			parts = append(parts, d.newPart(func() sections { return describe(t, names) }))
 		}
 		return parts
 	})
@@ -60,11 +62,17 @@ var root = sync.OnceValue(func() *doc.Node {
 // sections are the entries that a part adds.
 type sections struct{ tags, paths, schemas *doc.Node }
 
-func newPart(build func() sections) (p part) {
+func (d *Document) newPart(build func() sections) (p part) {
 	for _, format := range []Format{JSON, YAML} {
 		p[format] = sync.OnceValue(func() rendered {
+			d.building.Lock()
+			defer d.building.Unlock()
 			s := build()
-			return rendered{format.entries(s.tags, 1), format.entries(s.paths, 1), format.entries(s.schemas, 2)}
+			return rendered{
+				tags:    plain(format.entries(s.tags, 1)),
+				paths:   d.deflater.piece(format.entries(s.paths, 1)),
+				schemas: d.deflater.piece(format.entries(s.schemas, 2)),
+			}
 		})
 	}
 	return p
@@ -74,8 +82,8 @@ func newPart(build func() sections) (p part) {
 func (d *Document) Types() []*catalog.Type { return d.types }
 
 // Text returns the document with typed paths for the resource types and data sources that have these
-// names, or for all if names is nil. Its bytes are shared, and must not be changed.
-func (d *Document) Text(format Format, names []string) (net.Buffers, error) {
+// names, or for all if names is nil.
+func (d *Document) Text(format Format, names []string) (Text, error) {
 	served, wanted := map[string]bool{}, map[string]bool{}
 	var known []string
 	for _, t := range d.types {
@@ -87,7 +95,7 @@ func (d *Document) Text(format Format, names []string) (net.Buffers, error) {
 		}
 		wanted[name] = true
 	}
-	var tags, paths, schemas [][]byte
+	var tags, paths, schemas Text
 	for i, p := range d.parts() {
 		if i == 0 || names == nil || wanted[d.types[i-1].As] {
 			r := p[format]()

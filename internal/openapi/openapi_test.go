@@ -18,7 +18,7 @@ import (
 
 // blueprints are the types that need no provider. Each has the same ports in and out.
 func blueprints(t rapid.TB, names []string, ports ...catalog.Port) *catalog.Catalog {
-	c, err := catalog.Load(context.Background(), &config.Config{}, nil, "")
+	c, err := catalog.Loader{}.Load(context.Background(), &config.Config{})
 	for i := 0; i < len(names) && err == nil; i++ {
 		c, err = c.WithBlueprint(names[i], catalog.Blueprint{Inputs: ports, Outputs: ports})
 	}
@@ -34,7 +34,11 @@ func parsed(t rapid.TB, d *Document) *doc.Node {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n, err := doc.Parse(bytes.Join(text, nil), doc.JSON)
+	var whole bytes.Buffer
+	if _, err := text.WriteTo(&whole); err != nil || whole.Len() != text.Len() {
+		t.Fatalf("it wrote %d bytes of %d: %v", whole.Len(), text.Len(), err)
+	}
+	n, err := doc.Parse(whole.Bytes(), doc.JSON)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -81,8 +81,9 @@ type typed struct {
 }
 
 // describe returns what a type adds to the document.
-func describe(t *catalog.Type, n *names) sections {
-	c := typed{Type: t, family: familyOf(t), stem: n.stems[t], tag: t.As, renamed: map[string]string{}}
+func describe(served *catalog.Type, n *names) sections {
+	t := served.Glance()
+	c := typed{Type: t, family: familyOf(t), stem: n.stems[served], tag: t.As, renamed: map[string]string{}}
 	if t.Data {
 		c.tag += " (data)"
 	}
@@ -104,7 +105,7 @@ func describe(t *catalog.Type, n *names) sections {
 		}
 		trees = append(trees, catalog.Tree{Name: c.stem + tree.suffix, Root: fields, Use: uses[tree.generic]})
 	}
-	roots, nested := catalog.Schemas(schemaPrefix, func(name string) bool { return n.owner(name) == t }, trees...)
+	roots, nested := catalog.Schemas(schemaPrefix, func(name string) bool { return n.owner(name) == served }, trees...)
 	s.schemas.Fields = append(append(s.schemas.Fields, roots.Fields...), nested.Fields...)
 	return s
 }

@@ -24,6 +24,7 @@ const (
 	NotServed           Code = "not_served"
 	DestroyNotAllowed   Code = "destroy_not_allowed"
 	StalePlan           Code = "stale_plan"
+	QuotaExceeded       Code = "quota_exceeded"
 	Canceled            Code = "canceled"
 	PreconditionFailed  Code = "precondition_failed"
 	TooLarge            Code = "too_large"
@@ -57,6 +58,7 @@ var codes = map[Code]struct {
 	NotServed:           {http.StatusConflict, false},
 	DestroyNotAllowed:   {http.StatusConflict, false},
 	StalePlan:           {http.StatusConflict, false},
+	QuotaExceeded:       {http.StatusConflict, false},
 	Canceled:            {http.StatusConflict, false},
 	PreconditionFailed:  {http.StatusPreconditionFailed, false},
 	TooLarge:            {http.StatusRequestEntityTooLarge, false},

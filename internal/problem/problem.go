@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Problem is a failure whose exported fields are safe to show to the caller. Its JSON form is a
@@ -23,6 +24,8 @@ type Problem struct {
 	Record string `json:"record,omitempty"`
 	// Plan is the plan that was refused, as callers are shown it.
 	Plan json.RawMessage `json:"plan,omitempty"`
+	// RetryAfter is how long a retry should wait, where that is known.
+	RetryAfter time.Duration `json:"-"`
 
 	cause error
 }

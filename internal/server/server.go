@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/tofugate/tofugate/api"
@@ -36,7 +37,7 @@ type Parts struct {
 
 // WithParts compiles a config, joins its store as a replica, and closes all again once use has returned.
 func WithParts(ctx context.Context, cfg *config.Config, log *slog.Logger, use func(Parts) error) error {
-	types, err := Compile(ctx, cfg, filepath.Join(cfg.DataDir, "schemas"))
+	types, err := Compile(ctx, cfg, schemaCache(cfg))
 	if err != nil {
 		return err
 	}
@@ -65,8 +66,18 @@ func WithParts(ctx context.Context, cfg *config.Config, log *slog.Logger, use fu
 	return use(Parts{Catalog: types, Pool: pool, Journal: journal.New(db, replica, log), db: db, replica: replica})
 }
 
-// Serve runs a gateway on its parts until the context ends. It calls listening once requests can be sent.
-func (p Parts) Serve(ctx context.Context, cfg *config.Config, metrics http.Handler, log *slog.Logger, listening func(url, replica string)) error {
+// Options are what the program that serves brings.
+type Options struct {
+	Version   string
+	Metrics   http.Handler
+	Log       *slog.Logger
+	Reloading Reloading
+	Listening func(url, replica string) // is called once requests can be sent
+}
+
+// Serve runs a gateway on its parts until the context ends.
+func (p Parts) Serve(ctx context.Context, cfg *config.Config, opts Options) error {
+	log := opts.Log
 	if err := cfg.Auth.CheckFiles(); err != nil {
 		return err
 	}
@@ -74,15 +85,23 @@ func (p Parts) Serve(ctx context.Context, cfg *config.Config, metrics http.Handl
 	if err != nil {
 		return err
 	}
-	g := gateway.Start(ctx, gateway.NewSnapshot(cfg, p.Catalog), p.Pool, p.Journal, log)
+	g := gateway.Start(ctx, cfg, p.Catalog, p.Pool, p.Journal, log)
+	g.Version = opts.Version
 	fleets := fleet.Start(ctx, g, p.db, p.replica, log)
-	server.Handler = api.New(g, fleets, cfg, metrics, log)
+	server.Handler = api.New(g, fleets, cfg, opts.Metrics, log)
+	reloading, stopReloading := context.WithCancel(ctx)
+	var reloads sync.WaitGroup
+	if opts.Reloading.Load != nil {
+		reloads.Go(func() { newReloader(g, opts.Reloading, log).run(reloading) })
+	}
 	drain := func() {
+		stopReloading()
+		reloads.Wait()
 		fleets.Stop()
 		g.Stop()
 		fleets.Wait()
 	}
-	return run(ctx, server, listener, drain, log, func(url string) { listening(url, p.replica.ID) })
+	return run(ctx, server, listener, drain, log, func(url string) { opts.Listening(url, p.replica.ID) })
 }
 
 func listen(cfg *config.Config, log *slog.Logger) (*http.Server, net.Listener, error) {

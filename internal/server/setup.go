@@ -41,15 +41,25 @@ const NoSchemaCache = ""
 // Compile finds the providers and checks the config against them. `check` and `serve` share it, so
 // that a config that passes the one starts under the other.
 func Compile(ctx context.Context, cfg *config.Config, schemaCache string) (*catalog.Catalog, error) {
+	return compile(ctx, cfg, schemaCache, nil)
+}
+
+func schemaCache(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "schemas") }
+
+// compile takes over what it can of an earlier catalog, which may be nil.
+func compile(ctx context.Context, cfg *config.Config, schemaCache string, earlier *catalog.Catalog) (*catalog.Catalog, error) {
 	installer, err := NewInstaller(cfg)
 	if err != nil {
 		return nil, err
 	}
-	types, err := catalog.Load(ctx, cfg, installer, schemaCache)
+	types, err := catalog.Loader{Installer: installer, CacheDir: schemaCache, Earlier: earlier}.Load(ctx, cfg)
 	if err == nil {
 		types, err = stack.LoadBlueprints(cfg, types)
 	}
 	var faults config.Faults
+	if err == nil {
+		faults = types.CheckQuotas(cfg)
+	}
 	for _, provider := range cfg.Providers {
 		faults = append(faults, provider.CheckExamples()...)
 	}
@@ -61,6 +71,9 @@ func Compile(ctx context.Context, cfg *config.Config, schemaCache string) (*cata
 
 // warnOfProviders logs what was amiss in loading them, though it did not stop the start.
 func warnOfProviders(types *catalog.Catalog, log *slog.Logger) {
+	if warning := types.Isolation().Warning; warning != "" {
+		log.Warn(warning)
+	}
 	for _, p := range types.Providers() {
 		if p.Binary.Warning != "" {
 			log.Warn("a provider may not be from the registry that its source names", "provider", p.Name, "error", p.Binary.Warning)

@@ -105,7 +105,7 @@ func (p *planner) checkClaims(ctx context.Context) error {
 		}
 	}
 	// Whatever a changing member keeps is among the wanted claims, where a clash has shown.
-	return forEach(claiming, func(m *Member) error {
+	return forEach(ctx, claiming, func(m *Member) error {
 		leaving := func(uid string) bool { return changing[uid] && uid != m.Result.UID }
 		if err := p.driver.engine.Check(ctx, m.Change, leaving); err != nil {
 			return p.report.concerning(m, err)

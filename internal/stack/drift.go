@@ -24,7 +24,7 @@ func (s Stacks) Observe(ctx context.Context, t *catalog.Type, owner *record.Reco
 		return all, err
 	}
 	var mu sync.Mutex
-	err = forEach(p.records, func(member *record.Record) error {
+	err = forEach(ctx, p.records, func(member *record.Record) error {
 		if member.Notes.Data || member.Deposed || member.Status == store.Dormant {
 			return nil
 		}

@@ -1,8 +1,10 @@
 package stack
 
 import (
+	"context"
 	"slices"
 
+	"github.com/tofugate/tofugate/internal/fair"
 	"github.com/tofugate/tofugate/internal/problem"
 )
 
@@ -19,8 +21,8 @@ func (r results) succeeded(t *task) bool {
 
 // execute works on each task once all that it comes after have succeeded, and on independent ones side
 // by side. A failure or a panic holds up only the tasks that wait for it. Once halts says so of a
-// task's result, no more are started.
-func execute(tasks []*task, work func(*task) error, halts func(error) bool) results {
+// task's result, no more are started. Each takes one of the context's shares of the CPU.
+func execute(ctx context.Context, tasks []*task, work func(*task) error, halts func(error) bool) results {
 	type result struct {
 		task *task
 		err  error
@@ -34,7 +36,12 @@ func execute(tasks []*task, work func(*task) error, halts func(error) bool) resu
 			t := ready[0]
 			ready = ready[1:]
 			running++
-			go func() { done <- result{t, problem.Catch(func() error { return work(t) })} }()
+			go func() {
+				finish := fair.Run(ctx)
+				err := problem.Catch(func() error { return work(t) })
+				finish()
+				done <- result{t, err}
+			}()
 		}
 		if running == 0 {
 			return all
@@ -51,8 +58,8 @@ func execute(tasks []*task, work func(*task) error, halts func(error) bool) resu
 }
 
 // executeAll stops at the first failure, and returns it.
-func executeAll(tasks []*task, work func(*task) error) (failure error) {
-	execute(tasks, work, func(err error) bool {
+func executeAll(ctx context.Context, tasks []*task, work func(*task) error) (failure error) {
+	execute(ctx, tasks, work, func(err error) bool {
 		failure = err
 		return err != nil
 	})
@@ -60,11 +67,11 @@ func executeAll(tasks []*task, work func(*task) error) (failure error) {
 }
 
 // forEach is executeAll for items that wait for nothing.
-func forEach[T any](items []T, work func(T) error) error {
+func forEach[T any](ctx context.Context, items []T, work func(T) error) error {
 	tasks, itemOf := make([]*task, len(items)), map[*task]T{}
 	for i, item := range items {
 		tasks[i] = &task{}
 		itemOf[tasks[i]] = item
 	}
-	return executeAll(tasks, func(t *task) error { return work(itemOf[t]) })
+	return executeAll(ctx, tasks, func(t *task) error { return work(itemOf[t]) })
 }

@@ -105,7 +105,7 @@ func TestExecuteRunsInOrderAllThatNoFailureBlocks(t *testing.T) {
 			fates[task] = rapid.SampledFrom([]string{"succeeds", "succeeds", "succeeds", "fails", "panics"}).Draw(t, "fate")
 			fails[task] = fates[task] != "succeeds"
 		}
-		results := execute(tasks, func(task *task) error {
+		results := execute(t.Context(), tasks, func(task *task) error {
 			mu.Lock()
 			defer mu.Unlock()
 			order = append(order, task)
@@ -139,7 +139,7 @@ func TestExecuteStartsNothingOnceHalted(t *testing.T) {
 	for i := range tasks {
 		tasks[i] = &task{}
 	}
-	if ran := execute(tasks, func(*task) error { return nil }, func(error) bool { return true }); len(ran) != parallelism {
+	if ran := execute(t.Context(), tasks, func(*task) error { return nil }, func(error) bool { return true }); len(ran) != parallelism {
 		t.Errorf("%d tasks ran; want the first %d", len(ran), parallelism)
 	}
 }

@@ -111,6 +111,25 @@ func (p *Plan) Harm() (h engine.Harm) {
 	return h
 }
 
+// Growth leaves out the second record that a replacement has for a while.
+func (p *Plan) Growth() engine.Growth {
+	g := engine.Growth{Adds: map[string]int{}, Drops: map[string]int{}}
+	if p.New {
+		g.Adds[p.Owner.Type]++
+	}
+	for _, m := range p.Members {
+		if m.Record == nil && m.Change.Adds() {
+			g.Adds[m.Type.Name]++
+		}
+	}
+	for _, r := range p.Removals {
+		if !r.Release && !r.Quiet() && r.importFirst == nil {
+			g.Drops[r.Record.Type]++
+		}
+	}
+	return g
+}
+
 // Summary counts what the apply would do.
 func (p *Plan) Summary() record.Summary {
 	summary := p.count(func(*task) bool { return true })

@@ -179,7 +179,7 @@ func (p *planner) planMembers(ctx context.Context) error {
 		byAddress[m.Node.Address] = t
 		tasks = append(tasks, t)
 	}
-	err := executeAll(tasks, func(t *task) error {
+	err := executeAll(ctx, tasks, func(t *task) error {
 		m := t.member
 		if m.planned {
 			return nil

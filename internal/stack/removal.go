@@ -33,7 +33,7 @@ func (p *planner) planRemovals(ctx context.Context) error {
 			removals = append(removals, r)
 		}
 	}
-	err := forEach(removals, func(r *Removal) error {
+	err := forEach(ctx, removals, func(r *Removal) error {
 		if m := unrecorded[r]; m != nil {
 			return p.report.gather(m, p.findAbsent(ctx, m, r))
 		}
@@ -118,7 +118,7 @@ func (s Stacks) PlanDestroy(ctx context.Context, r Request, forget bool) (*Plan,
 		return nil, err
 	}
 	p.removeAll(forget)
-	if err := forEach(p.plan.Removals, func(r *Removal) error { return p.driver.planRemoval(ctx, r) }); err != nil {
+	if err := forEach(ctx, p.plan.Removals, func(r *Removal) error { return p.driver.planRemoval(ctx, r) }); err != nil {
 		return nil, err
 	}
 	if err := checkProtected(p.plan); err != nil && !neverWhole(r.Owner) {

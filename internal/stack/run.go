@@ -95,7 +95,7 @@ func (r *runner) run(ctx context.Context) (*journal.Outcome, error) {
 		r.open = r.driver.newOpener(ctx, r.plan.graph, r.members, func(*Member) bool { return false })
 		defer r.open.close()
 	}
-	r.results = execute(r.plan.tasks, func(t *task) error { return r.work(ctx, t) }, func(err error) bool {
+	r.results = execute(ctx, r.plan.tasks, func(t *task) error { return r.work(ctx, t) }, func(err error) bool {
 		return unsettled(err) || ctx.Err() != nil
 	})
 	for _, err := range r.results {

@@ -54,7 +54,7 @@ func (s Stacks) PlanStateImport(ctx context.Context, r Request, state []*Foreign
 			p.add(m)
 		}
 	}
-	if err := forEach(p.plan.Members, func(m *Member) error { return p.refreshForeign(ctx, m, foreign[m]) }); err != nil {
+	if err := forEach(ctx, p.plan.Members, func(m *Member) error { return p.refreshForeign(ctx, m, foreign[m]) }); err != nil {
 		return nil, err
 	}
 	p.checkTwins(foreign)

@@ -46,7 +46,7 @@ func (s *sources) output(ctx context.Context, argv, passed []string) ([]byte, er
 
 	var output boundedOutput
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout = s.Dir, s.environment(passed, nil), &output
+	cmd.Dir, cmd.Env, cmd.Stdout = s.Dir, s.environment(passed, nil, false), &output
 	cmd.WaitDelay = time.Second // for a child of the command that keeps its output open
 	cancelWithChildren(cmd)
 

@@ -59,7 +59,7 @@ func newFixture(t *testing.T, settings string, s surroundings) *fixture {
 		strings.ReplaceAll("\n"+settings, "\n", "\n    ")
 	cfg, err := config.Parse([]byte(text), filepath.Join(f.dir, "tofugate.yaml"), config.Options{})
 	check(t, err)
-	cat, err := catalog.Load(t.Context(), cfg, &tofu.Installer{Offline: true}, "")
+	cat, err := catalog.Loader{Installer: &tofu.Installer{Offline: true}}.Load(t.Context(), cfg)
 	check(t, err)
 	f.provider = cat.Providers()[0]
 

@@ -3,16 +3,20 @@ package tenant
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/rules"
 )
 
 // handover gives a tenant its next process: it looks the secret up, finds a place and starts the
 // provider. It runs once for all who wait, and goes on when they leave.
 type handover struct {
 	tenant  *tenant
+	errors  []rules.ErrorRule // of the config that asked, which may be newer than the tenant's
 	why     reason
 	waiters int
 
@@ -23,8 +27,8 @@ type handover struct {
 }
 
 // beginHandover runs with the pool's lock held.
-func (p *Pool) beginHandover(ctx context.Context, t *tenant, why reason) {
-	h := &handover{tenant: t, why: why, slow: make(chan struct{}), done: make(chan struct{})}
+func (p *Pool) beginHandover(ctx context.Context, t *tenant, provider *catalog.Provider, why reason) {
+	h := &handover{tenant: t, errors: provider.Errors, why: why, slow: make(chan struct{}), done: make(chan struct{})}
 	t.handover = h
 	p.workers.Go(func() {
 		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // keeps the first caller's trace
@@ -63,7 +67,7 @@ func (p *Pool) handOver(ctx context.Context, h *handover) (*process, error) {
 		if err := p.takePlace(ctx, proc); err != nil {
 			return nil, err
 		}
-		failure = p.start(ctx, proc, h.why)
+		failure = p.start(ctx, proc, h)
 	}
 	if failure != nil {
 		p.opts.logFor(t.key).WarnContext(ctx, "a provider process could not be made ready", "error", failure)
@@ -134,7 +138,7 @@ func (p *Pool) weigh(h *handover, fresh *secret, err error) (*process, error) {
 		}
 		if old != nil && !old.tooBig {
 			old.refused = old.refused || h.why == refused // still to be acted on
-			old.loans++
+			old.lend()
 			return old, nil
 		}
 
@@ -145,7 +149,7 @@ func (p *Pool) weigh(h *handover, fresh *secret, err error) (*process, error) {
 		if old != nil && h.why == refused {
 			// The same secret can help a process whose own session ran out, but not over and over.
 			if !changed && t.brake.on(now) {
-				old.loans++
+				old.lend()
 				return old, nil
 			}
 			t.brake.press(now, p.timing.brake)
@@ -184,7 +188,9 @@ func (p *Pool) await(ctx context.Context, h *handover) (*process, error) {
 				return proc, nil
 			}
 		case <-ctx.Done():
-			p.leave(h)
+			if p.leave(h) {
+				return nil, crowded(h.tenant.key).Because(ctx.Err())
+			}
 			return nil, problem.New(problem.Unavailable, "provider %s is not ready yet", h.tenant.key.Provider.Name).Because(ctx.Err())
 		}
 	}
@@ -199,15 +205,17 @@ func (p *Pool) fallBack(h *handover) *process {
 		return nil
 	}
 	h.waiters--
-	proc.loans++
+	proc.lend()
 	return proc
 }
 
-func (p *Pool) leave(h *handover) {
+// leave reports whether the handover is still waiting for a place.
+func (p *Pool) leave(h *handover) (inLine bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	h.waiters--
 	if h.proc != nil {
 		p.takeBack(h.proc)
 	}
+	return slices.ContainsFunc(p.line, func(c *claimant) bool { return c.tenant == h.tenant })
 }

@@ -176,7 +176,7 @@ func TestConfigureIsNeverTheCallersFault(t *testing.T) {
 		"quota":      problem.ProviderError,
 		"dial tcp 127.0.0.1:1: connect: connection refused": problem.Unavailable,
 	} {
-		got := configureProblem(provider, nil, text)
+		got := configureProblem(provider.Name, provider.Errors, nil, text)
 		if got.Code != want || got.Status != want.Status() || got.Retryable != want.Retryable() || strings.Contains(got.Detail, "127.0.0.1") {
 			t.Errorf("%s: got %+v, want %s", text, got, want)
 		}

@@ -56,14 +56,17 @@ type Pool struct {
 	// mu guards these, and every tenant, process, secret and handover. It is never held during I/O.
 	mu      sync.Mutex
 	tenants map[address]*tenant
-	vacancy chan struct{} // closed when a process falls idle or ends; nil while nobody waits for that
+	running map[*process]bool
+	served  map[string]bool // the identities of the providers in force; nil until the first reload
+	line    []*claimant     // in order of arrival
+	vacancy chan struct{}   // closed when a process falls idle or ends; nil while nobody waits for that
 }
 
 // timing holds the pool's own time limits and pauses.
 type timing struct {
 	sweep   time.Duration // between looks at idle time and memory
-	room    time.Duration // waited for a place at max_processes
-	start   time.Duration // allowed for starting and configuring a process
+	room    time.Duration // waited for a place, or spent busy in one, before the reserve is used
+	start   time.Duration // allowed for finding a place, and again for starting and configuring a process
 	stop    time.Duration // allowed for stuck calls to return, once their process is asked to stop
 	command time.Duration // allowed for a credential command
 	lookup  time.Duration // waited for a lookup, if the old process can serve instead
@@ -91,6 +94,7 @@ func NewPool(opts Options) *Pool { return newPool(opts, defaultTiming) }
 
 func newPool(opts Options, timing timing) *Pool {
 	p := &Pool{opts: opts, timing: timing, sources: newSources(opts, timing.command), meters: newMeters(), tenants: map[address]*tenant{}}
+	p.running = map[*process]bool{}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	p.workers.Go(p.sweepUntilClosed)
 	return p
@@ -147,13 +151,13 @@ func (p *Pool) join(ctx context.Context, key Key) (*process, *handover, error) {
 		proc, why := t.serving(), t.lastEnd
 		if proc != nil {
 			if why = t.due(now); why == "" {
-				proc.loans++
+				proc.lend()
 				return proc, nil, nil
 			}
 		} else if t.failure != nil && t.mints() && t.brake.on(now) {
 			return nil, nil, t.failure
 		}
-		p.beginHandover(ctx, t, why)
+		p.beginHandover(ctx, t, key.Provider, why)
 	}
 	t.handover.waiters++
 	return nil, t.handover, nil
@@ -166,6 +170,20 @@ func (k Key) ofProcess() Key {
 	}
 	return k
 }
+
+// Serve says which providers are in force. The processes of any other end as soon as they are idle. Work
+// that began under an earlier config can still borrow one.
+func (p *Pool) Serve(providers []*catalog.Provider) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.served = map[string]bool{}
+	for _, provider := range providers {
+		p.served[provider.Identity] = true
+	}
+}
+
+// outdated reports a tenant whose provider has other settings now, or is gone. The pool's lock is held.
+func (p *Pool) outdated(t *tenant) bool { return p.served != nil && !p.served[t.key.Provider.Identity] }
 
 // Close ends every process, whether or not it is on loan, and revokes the leases.
 func (p *Pool) Close() {

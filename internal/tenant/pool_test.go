@@ -154,27 +154,6 @@ func TestFullPoolEvictsTheLongestIdle(t *testing.T) {
 	}
 }
 
-func TestFullPoolThrottlesButStillReplaces(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, fromFiles+`pool: {max_processes: 1}`, surroundings{timing: func(t *timing) { t.room = 20 * time.Millisecond }})
-	f.setToken("a", "1")
-	f.setToken("b", "1")
-	long := f.borrow("a")
-	f.wantProblem(t.Context(), "b", problem.Throttled)
-
-	_ = long.Refused(badKeys)
-	f.setToken("a", "2")
-	second := f.borrow("a")
-	if labelOf(t, long) != "1" || labelOf(t, second) != "2" {
-		t.Error("the old process and its successor do not both serve")
-	}
-
-	// Only one draining process is free.
-	_ = second.Refused(badKeys)
-	f.setToken("a", "3")
-	f.wantProblem(t.Context(), "a", problem.Throttled)
-}
-
 func TestChurnFailsNoCall(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, fromFiles+`pool: {max_processes: 2, max_age: 20ms, idle: 20ms}`, surroundings{})

@@ -60,7 +60,10 @@ func (p *Pool) SharesCredentials(ctx context.Context, a, b Key) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	public := provider.Credentials.Public
+	var public []string
+	if provider.Credentials != nil { // a's config may be older than b's
+		public = provider.Credentials.Public
+	}
 	if private := fieldsA.Without(public...); len(private.Fields) > 0 && doc.Equal(private, fieldsB.Without(public...)) {
 		return true, nil
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"github.com/tofugate/tofugate/internal/catalog"
 )
 
 func (p *Pool) sweepUntilClosed() {
@@ -24,15 +26,26 @@ func (p *Pool) sweepUntilClosed() {
 func (p *Pool) sweepIdle() (remaining []*process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	inForce := map[string]*catalog.Provider{}
 	for _, t := range p.tenants {
+		if !p.outdated(t) {
+			inForce[t.key.Provider.Name] = t.key.Provider
+		}
 		switch proc := t.serving(); {
 		case proc == nil:
 			p.tidy(t)
-		case proc.loans == 0 && t.handover == nil && time.Since(proc.idleSince) >= t.key.Provider.Pool.Idle:
+		case proc.loans > 0 || t.handover != nil:
+			remaining = append(remaining, proc)
+		case p.outdated(t):
+			proc.retire(reloaded)
+		case time.Since(proc.returnedAt) >= t.key.Provider.Pool.Idle:
 			proc.retire(idle)
 		default:
 			remaining = append(remaining, proc)
 		}
+	}
+	for _, provider := range inForce {
+		p.shrink(provider)
 	}
 	return remaining
 }

@@ -11,17 +11,19 @@ import (
 type reason string
 
 const (
-	first    reason = "first" // there was no process before
-	dead     reason = "dead"
-	idle     reason = "idle"
-	evicted  reason = "evicted"
-	tooOld   reason = "max_age"
-	tooBig   reason = "max_memory"
-	expiring reason = "credentials_expiring"
-	refused  reason = "credentials_refused"
-	deleted  reason = "credentials_deleted"
-	stuck    reason = "stuck"
-	failed   reason = "start_failed"
+	first     reason = "first" // there was no process before
+	dead      reason = "dead"
+	idle      reason = "idle"
+	evicted   reason = "evicted"
+	tooOld    reason = "max_age"
+	tooBig    reason = "max_memory"
+	expiring  reason = "credentials_expiring"
+	refused   reason = "credentials_refused"
+	deleted   reason = "credentials_deleted"
+	stuck     reason = "stuck"
+	requested reason = "requested"
+	reloaded  reason = "config_changed"
+	failed    reason = "start_failed"
 )
 
 // tenant is the line of processes that serve one key, one after another.
@@ -119,7 +121,7 @@ func (p *Pool) tidy(t *tenant) bool {
 	if t.handover != nil || len(t.processes) > 0 {
 		return false
 	}
-	if t.secret != nil && p.ctx.Err() == nil && time.Since(t.used) < t.key.Provider.Pool.Idle {
+	if t.secret != nil && p.ctx.Err() == nil && !p.outdated(t) && time.Since(t.used) < t.key.Provider.Pool.Idle {
 		return false
 	}
 	p.keepSecret(t, nil)

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -47,7 +48,7 @@ func build(t testing.TB, name, pkg string, flags ...string) string {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("building %s: %w\n%s", pkg, err, out)
 		}
-		return program, nil
+		return program, os.Chmod(dir, 0o711) // a test may run it as another user
 	}))
 	program, err := once.(func() (string, error))()
 	check(t, err)

@@ -120,7 +120,9 @@ func answersOK(url string, header http.Header) func(context.Context) error {
 
 // StartTied starts a command that is killed if the test binary dies. The caller waits for it.
 func StartTied(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = new(syscall.SysProcAttr)
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
 	dieWithParent(cmd.SysProcAttr, syscall.SIGKILL)
 	return cmd.Start()
 }

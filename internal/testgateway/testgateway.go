@@ -87,10 +87,10 @@ func (g *Gateway) Restart() {
 	g.t.Helper()
 	g.Stop()
 	g.run(func(ctx context.Context, ready func()) error {
-		return g.Serve(ctx, g.Config, http.NotFoundHandler(), g.Logger, func(url, _ string) {
+		return g.Serve(ctx, g.Config, server.Options{Metrics: http.NotFoundHandler(), Log: g.Logger, Listening: func(url, _ string) {
 			g.URL = url
 			ready()
-		})
+		}})
 	})
 }
 

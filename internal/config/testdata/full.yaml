@@ -3,7 +3,7 @@ listen: ":8443"
 tls: {cert_file: tls.crt, key_file: tls.key}
 data_dir: /var/lib/gate
 wait: 5s
-limits: {body: 1MiB, operations: 8, buffered: 2MB}
+limits: {body: 1MiB, operations: 8, buffered: 2MB, rate: 90/m}
 store:
   url: ${env.DATABASE_URL}
   vault_transit: transit/new
@@ -13,8 +13,8 @@ store:
   retention: 1d12h
 install: {dirs: [plugins], offline: true, lock_file: .terraform.lock.hcl, tofu_mirror: "https://example.com/tofu", tofu_key_file: tofu.asc}
 auth:
-  grants:
-    - {subjects: [billing], groups: [sre], namespaces: ["acme-*"], types: ["*"], allow: [write, import]}
+  protect: [metrics]
+  grants: [{subjects: [billing], groups: [sre], namespaces: ["acme-*"], types: ["*"], allow: [write, import]}]
   tokens:
     - subject: billing
       sha256: ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad
@@ -36,6 +36,7 @@ providers:
       public: [org_id]
     env: {PROXY: "${env.PROXY_TOKEN}", RETRIES: 0}
     timeout: 1m
+    sandbox: {read: [ca.pem], write: ["/srv/${ns}"], ports: [443]}
     pool: {parallelism: 4, idle: 1m, max_age: 2d, max_memory: 512MiB, max_processes: 3}
     profile: none
     resources:
@@ -69,3 +70,5 @@ providers:
     path: bin/provider
     credentials: {exec: {command: [get-creds, "${ns}"], pass_env: [database_url, UNSET]}}
     pass_env: [PROXY_TOKEN]
+sandbox: auto
+quotas: [{namespaces: [team-*], types: [folder], max: 3}]

@@ -1,8 +1,9 @@
-// Uses /docs as a person would. Arguments: Chromium's path, the gateway's URL, a screenshot's path.
+// Uses /docs as a person would. Arguments: Chromium's path, the gateway's URL, a screenshot's path,
+// and the URL of a gateway whose document is behind a token.
 const assert = require("node:assert/strict");
 const { chromium } = require("playwright-core");
 
-const [executablePath, url, screenshot] = process.argv.slice(2);
+const [executablePath, url, screenshot, protectedURL] = process.argv.slice(2);
 
 async function browse(page) {
   const operation = (id) => page.locator(`.opblock[id$="-${id}"]`);
@@ -54,6 +55,12 @@ async function browse(page) {
   // The address holds the choice.
   await page.reload();
   await operation("createRandomPet").waitFor();
+
+  // One token opens a protected document, and goes with the requests.
+  await page.goto(protectedURL);
+  await page.getByLabel("Token").fill("key-of-a");
+  await page.getByLabel("Token").press("Enter");
+  assert.equal(await create("createRandomInteger", '{"spec": {"min": 1, "max": 2}}'), "201");
 }
 
 (async () => {
@@ -64,7 +71,7 @@ async function browse(page) {
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    await page.route((to) => to.origin !== url, (route) => {
+    await page.route((to) => ![url, protectedURL].includes(to.origin), (route) => {
       faults.push(`it asked for ${route.request().url()}`);
       return route.abort();
     });

@@ -1,0 +1,47 @@
+package gateway
+
+import (
+	"context"
+	"time"
+
+	"github.com/tofugate/tofugate/internal/auth"
+	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/config"
+	"github.com/tofugate/tofugate/internal/openapi"
+)
+
+// Snapshot is all that follows from one config. It never changes. A request takes the one in force at
+// its start, and keeps it to its end.
+type Snapshot struct {
+	Config   *config.Config   // with the fleets
+	Catalog  *catalog.Catalog // with the providers, and the sources of their credentials
+	Auth     *auth.Authenticator
+	OpenAPI  *openapi.Document
+	LoadedAt time.Time
+	// InForce ends when another snapshot takes this one's place.
+	InForce context.Context
+
+	replace context.CancelFunc
+}
+
+func newSnapshot(cfg *config.Config, types *catalog.Catalog, callers *auth.Authenticator) *Snapshot {
+	s := &Snapshot{Config: cfg, Catalog: types, Auth: callers, OpenAPI: openapi.New(types, cfg.BasePath), LoadedAt: time.Now().UTC()}
+	s.InForce, s.replace = context.WithCancel(context.Background())
+	return s
+}
+
+// Snapshot returns the one in force.
+func (g *Gateway) Snapshot() *Snapshot { return g.snapshot.Load() }
+
+// Reload puts another config in force, with the catalog that it compiles to. Work in flight ends on its
+// own snapshot. Reload and RefuseReload are called by one goroutine.
+func (g *Gateway) Reload(cfg *config.Config, types *catalog.Catalog) {
+	old := g.Snapshot()
+	g.pool.Serve(types.Providers())
+	g.snapshot.Store(newSnapshot(cfg, types, old.Auth.Succeed(cfg.Auth)))
+	g.reloadError.Store(nil)
+	old.replace()
+}
+
+// RefuseReload notes why the config's file is not the one in force.
+func (g *Gateway) RefuseReload(err error) { g.reloadError.Store(new(err.Error())) }
