@@ -91,7 +91,7 @@ func (s *Store) commit(ctx context.Context, t Transition, statements []statement
 			return err
 		}
 		statements = append(statements, more...)
-		if t.Room != nil && change.Before == nil && !change.After.Data {
+		if t.Room != nil && change.Before == nil && !change.After.Data && !t.Room.Replaces[change.After.Address] {
 			statements = append(statements, useRoom(t.Operation, change.After))
 		}
 	}

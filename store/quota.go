@@ -12,6 +12,8 @@ import (
 type Room struct {
 	Ceilings []Ceiling
 	Adds     map[string]int // the records that it will make, by type
+	// Replaces holds the addresses at which a new record only takes over from another, and so uses no room.
+	Replaces map[string]bool
 }
 
 // Ceiling refuses an operation with ErrStale if its namespace's Usage, summed over all types but some, is

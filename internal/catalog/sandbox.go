@@ -22,7 +22,8 @@ type Isolation struct {
 	Warning  string // what the operator should know of it, or empty
 
 	dir     string
-	private []config.Private
+	private []config.Private // no provider may read these
+	trusted []config.Private // nor write these
 }
 
 // isolation works out what the kernel can do of what the config asks. It refuses a path that would give
@@ -34,6 +35,10 @@ func (c *compiler) isolation(cfg *config.Config) Isolation {
 	i.private = append(cfg.PrivatePaths(), config.Private{Path: "/proc", What: "the gateway's memory and environment"})
 	for _, root := range []string{os.TempDir(), "/tmp"} {
 		i.private = append(i.private, config.Private{Path: filepath.Join(root, "plugin-dir*"), What: "the homes of other processes"})
+	}
+	i.trusted = cfg.TrustedPaths()
+	for _, path := range sandbox.System {
+		i.trusted = append(i.trusted, config.Private{Path: path, What: "the system's files"})
 	}
 
 	listsPorts := slices.ContainsFunc(cfg.Providers, func(p *config.Provider) bool { return p.Sandbox.Ports != nil })
@@ -60,23 +65,39 @@ func hasSandboxKeys(p *config.Provider) bool {
 
 func (c *compiler) checkSandboxPaths(cfg *config.Config, i Isolation, withSystem bool) {
 	for _, path := range sandbox.System {
-		if err := i.checkPath(path); err != nil && withSystem {
+		if err := i.checkRead(path); err != nil && withSystem {
 			c.fault(doc.Pos{}, "sandbox: %v, and every provider may read there", err)
 		}
 	}
 	for _, p := range cfg.Providers {
-		for _, path := range slices.Concat(p.Sandbox.Read, p.Sandbox.Write) {
-			if err := i.checkPath(cfg.PathPattern(path.Template)); err != nil {
-				c.fault(path.Pos, "provider %s: sandbox: %v", p.Name, err)
+		check := func(paths []*config.Template, check func(string) error) {
+			for _, path := range paths {
+				if err := check(cfg.PathPattern(path.Template)); err != nil {
+					c.fault(path.Pos, "provider %s: sandbox: %v", p.Name, err)
+				}
 			}
 		}
+		check(p.Sandbox.Read, i.checkRead)
+		check(p.Sandbox.Write, i.checkWrite)
 	}
 }
 
-func (i Isolation) checkPath(path string) error {
+func (i Isolation) checkRead(path string) error {
 	for _, private := range i.private {
 		if sandbox.Overlap(path, private.Path) {
 			return fmt.Errorf("%s would uncover %s (%s)", path, private.What, private.Path)
+		}
+	}
+	return nil
+}
+
+func (i Isolation) checkWrite(path string) error {
+	if err := i.checkRead(path); err != nil {
+		return err
+	}
+	for _, trusted := range i.trusted {
+		if sandbox.Overlap(path, trusted.Path) {
+			return fmt.Errorf("%s would let callers overwrite %s (%s)", path, trusted.What, trusted.Path)
 		}
 	}
 	return nil
@@ -90,10 +111,10 @@ func (i Isolation) Confine(p *config.Provider, namespace, region string) func(*e
 	}
 	return func(cmd *exec.Cmd, private string) (err error) {
 		policy := sandbox.Policy{Ports: p.Sandbox.Ports}
-		if policy.Read, err = i.paths(p.Sandbox.Read, namespace, region); err != nil {
+		if policy.Read, err = i.paths(p.Sandbox.Read, namespace, region, i.checkRead); err != nil {
 			return err
 		}
-		if policy.Write, err = i.paths(p.Sandbox.Write, namespace, region); err != nil {
+		if policy.Write, err = i.paths(p.Sandbox.Write, namespace, region, i.checkWrite); err != nil {
 			return err
 		}
 		return policy.Confine(cmd, private)
@@ -106,7 +127,7 @@ func (i Isolation) confineSchemaRead(p *config.Provider) func(*exec.Cmd, string)
 	return i.Confine(&config.Provider{Sandbox: config.Sandbox{Read: fixed, Ports: p.Sandbox.Ports}}, "", "")
 }
 
-func (i Isolation) paths(templates []*config.Template, namespace, region string) (paths []string, err error) {
+func (i Isolation) paths(templates []*config.Template, namespace, region string, check func(string) error) (paths []string, err error) {
 	scope := expr.Scope{"ns": cty.StringVal(namespace), "region": cty.StringVal(region)}
 	for _, template := range templates {
 		path, _, err := template.EvalString(scope, nil)
@@ -117,7 +138,7 @@ func (i Isolation) paths(templates []*config.Template, namespace, region string)
 			path = filepath.Join(i.dir, path)
 		}
 		path = sandbox.Resolve(filepath.Clean(path))
-		if err := i.checkPath(path); err != nil {
+		if err := check(path); err != nil {
 			return nil, fmt.Errorf("sandbox: %w", err)
 		}
 		paths = append(paths, path)

@@ -2,8 +2,11 @@ package config
 
 import (
 	"math"
+	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/tofugate/tofugate/internal/expr"
 	"github.com/tofugate/tofugate/vault"
@@ -27,8 +30,8 @@ type Sandbox struct {
 
 func (s *Sandbox) read(v value) {
 	v.object(keys{
-		"read":  into(&s.Read, list(ruleTemplate(credentialScope))),
-		"write": into(&s.Write, list(ruleTemplate(credentialScope))),
+		"read":  into(&s.Read, list(sandboxPath)),
+		"write": into(&s.Write, list(sandboxPath)),
 		"ports": func(v value) {
 			ports, _ := list(integer(1, math.MaxUint16))(v)
 			s.Ports = []uint16{}
@@ -37,6 +40,12 @@ func (s *Sandbox) read(v value) {
 			}
 		},
 	})
+}
+
+func sandboxPath(v value) (*Template, bool) {
+	t, ok := ruleTemplate(credentialScope)(v)
+	plain := computedPart.ReplaceAllString(v.node.Text, "x")
+	return t, ok && v.must(!strings.Contains(plain, "*") && !strings.HasPrefix(plain, "~"), "be a file or a directory, with no * or ~")
 }
 
 // Private is a path that no provider may reach. A * in it stands for any part of one name.
@@ -56,6 +65,9 @@ func (c *Config) PrivatePaths() (all []Private) {
 	}
 	add("data_dir", c.DataDir)
 	add("the state key", append([]string{c.Store.KeyFile}, c.Store.OldKeyFiles...)...)
+	if store, err := url.Parse(c.Store.URL); err == nil {
+		add("the login to the store", store.Query().Get("sslkey"), store.Query().Get("passfile"), store.Query().Get("servicefile"))
+	}
 	if c.TLS != nil {
 		add("the TLS key", c.TLS.KeyFile)
 	}
@@ -73,6 +85,34 @@ func (c *Config) PrivatePaths() (all []Private) {
 	for _, p := range c.Providers {
 		if p.Credentials != nil && p.Credentials.File != nil {
 			add("the credentials of provider "+p.Name, c.PathPattern(p.Credentials.File))
+		}
+	}
+	return all
+}
+
+// TrustedPaths lists what the gateway runs or believes, and so no provider may write.
+func (c *Config) TrustedPaths() (all []Private) {
+	add := func(what string, paths ...string) {
+		for _, path := range paths {
+			if path != "" {
+				all = append(all, Private{path, what})
+			}
+		}
+	}
+	self, _ := os.Executable() // without it, nothing can be confined anyway
+	add("the gateway's binary", self)
+	add("the installed providers", c.Install.Dirs...)
+	add("the checks on downloads", c.Install.LockFile, c.Install.TofuKeyFile)
+	if c.Vault != nil {
+		add("the CA of Vault", c.Vault.CAFile)
+	}
+	for _, b := range c.Blueprints {
+		add("the blueprint "+b.Name, b.File)
+	}
+	for _, p := range c.Providers {
+		add("the binary of provider "+p.Name, p.Path)
+		if p.Credentials != nil && p.Credentials.Exec != nil && strings.Contains(p.Credentials.Exec[0].String(), "/") {
+			add("the credential command of provider "+p.Name, c.PathPattern(p.Credentials.Exec[0]))
 		}
 	}
 	return all

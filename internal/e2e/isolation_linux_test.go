@@ -194,6 +194,26 @@ providers:
 	g.awaitLog("would uncover the state key")
 }
 
+func TestNoSandboxPathOverwritesWhatIsTrusted(t *testing.T) {
+	t.Parallel()
+	const config = `
+store: {url: "postgres://127.0.0.1/x?sslkey=pg/client.key", key_file: state.key}
+install: {lock_file: lock/hashes.hcl}
+blueprints: {pair: {file: blueprints/pair.yaml}}
+providers:
+  random: {source: hashicorp/random, credentials: {exec: {command: [./bin/secret]}}, sandbox: {write: [%q]}}
+  test: {path: providers/test}`
+	s := newSite(t, "")
+	for path, complaint := range map[string]string{
+		"blueprints": "overwrite the blueprint pair", "bin": "overwrite the credential command", "providers": "overwrite the binary of provider test",
+		"lock": "overwrite the checks on downloads", "/etc/ssl/certs": "overwrite the system's files", "pg": "uncover the login to the store",
+		"out/*.txt": "no * or ~", "~/out": "no * or ~",
+	} {
+		s.configure(fmt.Sprintf(config, path))
+		requireRefusal(s, []string{"check", "--config", s.config}, complaint)
+	}
+}
+
 func TestAKernelWithNoLandlock(t *testing.T) {
 	t.Parallel()
 	const providers = "providers: {random: {source: hashicorp/random, resources: {random_pet: {}}}}\n"

@@ -152,3 +152,51 @@ func TestEachCallerHasItsRate(t *testing.T) {
 	g.as("key-of-b").get("/v1/whoami").is(200)
 	g.get("/healthz").is(200)
 }
+
+func TestAReplacementUsesNoRoom(t *testing.T) {
+	t.Parallel()
+	b := backend.New(t, backend.Options{})
+	g := newQuotaSite(t, b, "").serve()
+	const stack, first = "three-a/stacks/s", "$lifecycle: {create_before_destroy: true}"
+	g.put(stack, stackOf(objectAt("a", first), objectAt("b"))).is(201)
+	stall := b.Inject(backend.Fault{Method: "PUT", Stall: true})
+	defer stall.Release()
+	g.with("Prefer: wait=0").put(stack+"?allow_destroy=true",
+		stackOf(objectAt("a=renamed", first), objectAt("b", "value: x", "$depends_on: [a]"), objectAt("c", "$depends_on: [b]"))).is(202)
+	<-stall.Arrived
+	eventually(t, "the old object has gone", func() bool { return len(b.Objects()) == 2 && g.get("three-a").text("/quotas/0/used") != "4" })
+	g.put("three-a/resources/test_object/x", named("x")).fails(409, "quota_exceeded")
+}
+
+func TestAFailedSwapCanBeFinished(t *testing.T) {
+	t.Parallel()
+	b := backend.New(t, backend.Options{})
+	g := newQuotaSite(t, b, "").serve()
+	const stack = "three-a/stacks/s?allow_destroy=true"
+	pair := func(x, y string) string {
+		return stackOf(objectAt(x), objectAt(y, "$depends_on: ["+x+"]"), objectAt("z", "value: ${"+y+".id}", "$depends_on: ["+x+"]"))
+	}
+	g.put(stack, pair("a", "b")).is(201)
+	b.Inject(backend.Fault{Method: "PUT", Status: http.StatusBadRequest})
+	g.put(stack, pair("c", "d"))
+	g.get("three-a").has("/quotas/0/used", 5)
+	g.put(stack, pair("e", "f")).fails(409, "quota_exceeded").says("add 2 and drop 4")
+	g.put(stack, pair("c", "e")).is(200)
+	g.get("three-a").has("/quotas/0/used", 3)
+}
+
+func TestOnlyAnAdminForgetsWhatAQuotaCounts(t *testing.T) {
+	t.Parallel()
+	b := backend.New(t, backend.Options{})
+	g := newQuotaSite(t, b, callerTokens("user", "admin")+`  grants:
+    - {subjects: [user], namespaces: ["*"], types: ["*"], allow: [read, write]}
+    - {subjects: [admin], namespaces: ["*"], types: ["*"], allow: [read, write, admin]}
+`).serve()
+	for path, body := range map[string]string{"resources/test_object/x": named("x"), "resources/pair/p": `{"spec": {}}`, "stacks/s": stackOf(objectAt("a"))} {
+		g.as("key-of-user").put("three-a/"+path, body).is(201)
+		g.as("key-of-user").delete("three-a/"+path+"?forget=true").fails(403, "forbidden").says("quota")
+		g.as("key-of-admin").delete("three-a/" + path + "?forget=true").is(204)
+	}
+	g.as("key-of-user").put("free/resources/test_object/y", named("y")).is(201)
+	g.as("key-of-user").delete("free/resources/test_object/y?forget=true").is(204)
+}

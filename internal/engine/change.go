@@ -75,7 +75,10 @@ func (c *Change) Replaces() bool { return c != nil && c.Action == tofu.Replace &
 func (c *Change) Adds() bool { return c != nil && c.stored == nil && c.Goal != nil }
 
 // Growth counts the records that a plan makes and drops, by stored type. Data sources have no part in it.
-type Growth struct{ Adds, Drops map[string]int }
+type Growth struct {
+	Adds, Drops map[string]int
+	Replaces    map[string]bool // the addresses that have two records for a while, which counts as no growth
+}
 
 // LosesData reports whether the change destroys an object that holds data. What the record says
 // counts too, so that dropping the rule does not evade it.

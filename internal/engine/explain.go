@@ -51,7 +51,7 @@ func (s *session) explain(ctx context.Context, phase rules.Phase, err error) err
 // deniedBySandbox is how a Go program tells of EACCES, which is what Landlock answers. Another process's
 // links in /proc cannot be followed, so to make a directory there fails otherwise.
 var deniedBySandbox = regexp.MustCompile(
-	`\b((open|openat|mkdir|mkdirat|remove|unlinkat|rename|symlink|fork/exec) [^:\n]+|connect): permission denied|mkdir /proc/[^:\n]+`)
+	`\b((open|openat|mkdir|mkdirat|remove|unlinkat|rename|symlink|fork/exec) .+?|connect): permission denied|mkdir /proc/[^:\n]+`)
 
 // classify finds the problem in a provider's error: from its structure first, and then from its text.
 func (s *session) classify(ctx context.Context, phase rules.Phase, err error) (p *problem.Problem, uncertain bool) {

@@ -81,7 +81,6 @@ func (p *planner) importObject(ctx context.Context, s *session) error {
 	return p.setGoal(s)
 }
 
-// importRemedy says what to do about an object that does not fit the spec that would import it.
 // mayFitOnceKnown reports whether all that calls for a replacement is values that are not known yet.
 func (p *planner) mayFitOnceKnown() bool {
 	config := p.resolved.Config
@@ -92,6 +91,7 @@ func (p *planner) mayFitOnceKnown() bool {
 	return !p.desired.Replace && !config.IsWhollyKnown() && !slices.ContainsFunc(p.Causes, known)
 }
 
+// importRemedy says what to do about an object that does not fit the spec that would import it.
 func importRemedy(d *Desired) string {
 	switch {
 	case d.Replace:

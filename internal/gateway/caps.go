@@ -18,7 +18,8 @@ import (
 // context, and ends with a call of leave.
 func (g *Gateway) Enter(ctx context.Context, c Call, namespace string) (_ context.Context, leave func(), err error) {
 	if wait := g.rates.spend(c.Caller.Subject, c.Config.Limits, time.Now()); wait > 0 {
-		refusal := problem.New(problem.Throttled, "this caller sends more than %.4g requests a second", c.Config.Limits.Rate)
+		refusal := problem.New(problem.Throttled, "this caller sends more than one request in %s",
+			time.Duration(float64(time.Second)/c.Config.Limits.Rate).Round(time.Microsecond))
 		refusal.RetryAfter = wait
 		return ctx, nil, refusal
 	}

@@ -79,6 +79,8 @@ func (p objectPlan) harm() (h engine.Harm) {
 func (p objectPlan) growth() (g engine.Growth) {
 	if c := p.change; c.Adds() {
 		g.Adds = map[string]int{c.Goal.Type: 1}
+	} else if c.Goal == nil {
+		g.Drops = map[string]int{c.Prior.Type: 1}
 	}
 	return g
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tofugate/tofugate/api/client"
@@ -50,12 +51,16 @@ func (c Call) sum(q config.Quota, byType map[string]int) (sum int) {
 // room refuses a plan that would pass a quota. Otherwise it returns what the plan's operation must take,
 // which is nil if no quota is concerned. The store weighs that again, and sends a write that has lost
 // a race back to be planned, and so to be refused here.
-func (g *Gateway) room(ctx context.Context, c Call, p plan) (*store.Room, error) {
-	quotas := c.quotas()
+func (g *Gateway) room(ctx context.Context, r request, p plan) (*store.Room, error) {
+	c, quotas := r.Call, r.quotas()
 	if len(quotas) == 0 {
 		return nil, nil
 	}
 	growth := p.growth()
+	frees := func(q config.Quota) bool { return c.sum(q, growth.Drops) > 0 }
+	if r.Forget && slices.ContainsFunc(quotas, frees) && !c.Caller.MayAny(auth.Admin, c.Namespace) {
+		return nil, problem.New(problem.Forbidden, "a quota counts this record, and its object would outlive it, so only an admin may forget it")
+	}
 	quotas = slices.DeleteFunc(quotas, func(q config.Quota) bool { return c.sum(q, growth.Adds) == 0 })
 	if len(quotas) == 0 {
 		return nil, nil
@@ -64,10 +69,10 @@ func (g *Gateway) room(ctx context.Context, c Call, p plan) (*store.Room, error)
 	if err != nil {
 		return nil, err
 	}
-	room := &store.Room{Adds: growth.Adds}
+	room := &store.Room{Adds: growth.Adds, Replaces: growth.Replaces}
 	for _, q := range quotas {
-		// What the plan deletes makes room, but not in a namespace that is over its quota: a delete may fail.
-		more := max(0, c.sum(q, growth.Adds)-c.sum(q, growth.Drops))
+		// What the plan deletes makes room, but for no more than the quota again: a delete may never happen.
+		more := c.sum(q, growth.Adds) - min(c.sum(q, growth.Drops), q.Max)
 		if used := c.sum(q, usage); used+more > q.Max {
 			return nil, c.exceeded(q, used, growth)
 		}
@@ -82,8 +87,12 @@ func (c Call) exceeded(q config.Quota, used int, growth engine.Growth) error {
 	if q.Types != nil {
 		what = strings.Join(q.Types, ", ")
 	}
-	return problem.New(problem.QuotaExceeded, "the namespace %s has a quota of %d for %s, of which %d are in use, and this would add %d",
+	refusal := problem.New(problem.QuotaExceeded, "the namespace %s has a quota of %d for %s, of which %d are in use, and this would add %d",
 		c.Namespace, q.Max, what, used, c.sum(q, growth.Adds))
+	if drops := c.sum(q, growth.Drops); drops > 0 {
+		refusal.Detail += " and drop " + strconv.Itoa(drops)
+	}
+	return refusal
 }
 
 // Usage counts what a namespace holds of each type that the caller may read, and shows its quotas.

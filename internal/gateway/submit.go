@@ -127,7 +127,7 @@ func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store
 		if p, err = g.plan(ctx, r, earlier); err != nil {
 			return err
 		}
-		if room, err = g.room(ctx, r.Call, p); err == nil && r.DryRun {
+		if room, err = g.room(ctx, r, p); err == nil && r.DryRun {
 			e.preview, err = p.preview(ctx, r.Reveal)
 		}
 		return err

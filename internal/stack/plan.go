@@ -111,13 +111,19 @@ func (p *Plan) Harm() (h engine.Harm) {
 	return h
 }
 
-// Growth leaves out the second record that a replacement has for a while.
+// Growth counts the records that the apply makes and drops.
 func (p *Plan) Growth() engine.Growth {
-	g := engine.Growth{Adds: map[string]int{}, Drops: map[string]int{}}
+	g := engine.Growth{Adds: map[string]int{}, Drops: map[string]int{}, Replaces: map[string]bool{}}
 	if p.New {
 		g.Adds[p.Owner.Type]++
 	}
+	if p.Goal == nil {
+		g.Drops[p.Owner.Type]++
+	}
 	for _, m := range p.Members {
+		if m.Deposes {
+			g.Replaces[m.Address] = true
+		}
 		if m.Record == nil && m.Change.Adds() {
 			g.Adds[m.Type.Name]++
 		}
