@@ -14,7 +14,12 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-const versionTable = "migrations"
+const (
+	versionTable = "migrations"
+	// oldestUsable is the oldest format that can be read, copied and sealed anew as it is. So a config can be
+	// checked against a store, and the store backed up, before an upgrade.
+	oldestUsable = 1
+)
 
 var errUnused = errors.New("no gateway has used this store yet")
 
@@ -43,7 +48,7 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir, table 
 	switch known := sources[len(sources)-1].Version; {
 	case current > known:
 		return fmt.Errorf("the store has format %d, and this tofugate knows only %d: run a newer one", current, known)
-	case current < known:
+	case current < oldestUsable:
 		return fmt.Errorf("the store has format %d, and only `serve` migrates it to %d: use the tofugate that serves it", current, known)
 	}
 	return nil

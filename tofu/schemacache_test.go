@@ -48,7 +48,7 @@ func (r schemaRig) gives(binary string) {
 	r.must(err)
 	want := startProvider(r, binary, tofu.Options{}).Schema()
 	blocks := cmp.Transformer("call", func(block func() *tofu.Block) *tofu.Block { return block() })
-	if diff := cmp.Diff(want, got, cmp.Comparer(cty.Type.Equals), blocks, cmpopts.IgnoreUnexported(tofu.Block{}, tofu.Schema{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.Comparer(cty.Type.Equals), blocks, cmpopts.IgnoreUnexported(tofu.Block{}, tofu.Schema{}, tofu.Type{})); diff != "" {
 		r.Fatal(diff)
 	}
 }

@@ -25,6 +25,7 @@ func readErrorRule(v value) (rules.ErrorRule, bool) {
 	}, "match", "code")
 
 	switch code := problem.Code(r.Code); {
+	case code.Recent() && v.has("status"): // it was the operator's own before it was built in
 	case code.Status() != 0:
 		if r.Status != 0 && r.Status != code.Status() || v.has("retryable") && r.Retryable != code.Retryable() {
 			v.failf("has a built-in code, which brings its own status and retryable; to change those, use a code of your own")

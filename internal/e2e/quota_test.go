@@ -174,7 +174,7 @@ func TestAFailedSwapCanBeFinished(t *testing.T) {
 	g := newQuotaSite(t, b, "").serve()
 	const stack = "three-a/stacks/s?allow_destroy=true"
 	pair := func(x, y string) string {
-		return stackOf(objectAt(x), objectAt(y, "$depends_on: ["+x+"]"), objectAt("z", "value: ${"+y+".id}", "$depends_on: ["+x+"]"))
+		return stackOf(objectAt(x), objectAt(y, "$depends_on: ["+x+"]"), objectAt("z", "value: '${"+y+".id}'", "$depends_on: ["+x+"]"))
 	}
 	g.put(stack, pair("a", "b")).is(201)
 	b.Inject(backend.Fault{Method: "PUT", Status: http.StatusBadRequest})

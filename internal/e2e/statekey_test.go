@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,11 @@ const (
 // printsAndExits runs a command on the site's config, and checks its exit code and its output.
 func (s *site) printsAndExits(code int, command string, texts ...string) {
 	s.t.Helper()
-	output, got := s.run(append(strings.Fields(command), "--config", s.config)...)
+	args := strings.Fields(command)
+	if !slices.Contains(args, "--config") {
+		args = append(args, "--config", s.config)
+	}
+	output, got := s.run(args...)
 	for _, text := range texts {
 		if got != code || !strings.Contains(output, text) {
 			s.t.Fatalf("want `%s` to exit with %d and say %q, not %d:\n%s", command, code, text, got, output)
@@ -104,8 +109,8 @@ func TestCheckListsWhatAConfigWouldStrand(t *testing.T) {
 		g.put("zeta/resources/random_uuid/id", `{"spec": {}}`).is(201)
 		s.printsAndExits(0, "check --store", "is valid")
 
-		s.configure(config("eu", "random_pet"))
-		s.printsAndExits(1, "check --store", "acme/random_pet/far: the region us is no longer served",
+		s.write("next.yaml", "version: 1\n"+config("eu", "random_pet")) // the gateway would reload its own
+		s.printsAndExits(1, "check --store --config next.yaml", "acme/random_pet/far: the region us is no longer served",
 			"zeta/random_uuid/id: the type random_uuid is no longer served", "would strand: 2")
 		g.delete("zeta/resources/random_uuid/id").is(204)
 	})

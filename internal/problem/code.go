@@ -83,3 +83,6 @@ func (c Code) Retryable() bool { return codes[c].retryable }
 
 // Codes lists the built-in codes in alphabetical order.
 func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }
+
+// Recent reports a code that the first release lacked. A config may use its name for a code of its own.
+func (c Code) Recent() bool { return c == QuotaExceeded }
