@@ -98,8 +98,12 @@ func (s *site) configure(config string) {
 func (s *site) write(name, content string) string {
 	s.t.Helper()
 	path := filepath.Join(s.dir, name)
-	must(s.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(s.t, os.WriteFile(path, []byte(content), 0o600))
+	mode := os.FileMode(0o700)
+	if s.ordinary { // another user's gateway may be running already
+		mode = 0o755
+	}
+	must(s.t, os.MkdirAll(filepath.Dir(path), mode))
+	must(s.t, os.WriteFile(path, []byte(content), mode&^0o111))
 	return path
 }
 
