@@ -146,7 +146,7 @@ func (d description) check(r *reply, generic bool) error {
 	response := op.Responses.Status(r.status)
 	if response == nil && r.status >= 400 {
 		var p struct{ Code problem.Code }
-		if _ = json.Unmarshal([]byte(r.body), &p); !generic || p.Code.Status() == 0 { // the body is checked below
+		if _ = json.Unmarshal([]byte(r.body), &p); !generic || p.Code.Status() == 0 || p.Code.Recent() { // the body is checked below
 			response = op.Responses.Default()
 		}
 	}
