@@ -34,7 +34,7 @@ func (e *evaluator) call(x *hclsyntax.FunctionCallExpr) (cty.Value, error) {
 	if err := e.spend(4 * valueCost); err != nil {
 		return cty.NilVal, err
 	}
-	if err := checkCall(x); err != nil {
+	if err := e.checkCall(x); err != nil {
 		return cty.NilVal, err
 	}
 	if x.Name == "try" || x.Name == "can" {
@@ -80,7 +80,7 @@ func holdsNull(v cty.Value) bool {
 }
 
 func (e *evaluator) apply(name string, given []cty.Value) (cty.Value, error) {
-	f := functions[name]
+	f, _ := e.function(name)
 	for _, arg := range given {
 		// All are weighed before any can fail, so that no secret among them goes unnoticed.
 		if _, err := e.weighToPrint(arg); err != nil {
@@ -121,7 +121,7 @@ func (e *evaluator) apply(name string, given []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, e.withoutPanic(err)
 	}
-	if !result.IsKnown() { // cty drops some marks from an unknown result
+	if !result.IsKnown() && !decidesMarks[name] { // cty drops some marks from an unknown result
 		result = result.WithMarks(marks...)
 	}
 	return e.built(result)

@@ -25,19 +25,27 @@ var (
 
 // fault is an error at a place in a template.
 type fault struct {
-	pos   hcl.Pos
+	where hcl.Range
 	cause error
 }
 
-func at(where hcl.Range, cause error) error { return &fault{where.Start, cause} }
+func at(where hcl.Range, cause error) error { return &fault{where, cause} }
 
 func (f *fault) Unwrap() error { return f.cause }
 
 func (f *fault) Error() string {
-	if f.pos.Line > 1 {
-		return fmt.Sprintf("template line %d, column %d: %s", f.pos.Line, f.pos.Column, doc.Clip(f.cause.Error(), 400))
+	if f.where.Start.Line > 1 {
+		return fmt.Sprintf("template line %d, column %d: %s", f.where.Start.Line, f.where.Start.Column, doc.Clip(f.cause.Error(), 400))
 	}
-	return fmt.Sprintf("template column %d: %s", f.pos.Column, doc.Clip(f.cause.Error(), 400))
+	return fmt.Sprintf("template column %d: %s", f.where.Start.Column, doc.Clip(f.cause.Error(), 400))
+}
+
+// Locate takes an error of this package apart, for one who knows the file that the expression is in.
+func Locate(err error) (where hcl.Range, detail string) {
+	if f, ok := errors.AsType[*fault](err); ok {
+		where, err = f.where, f.cause
+	}
+	return where, doc.Clip(err.Error(), 400)
 }
 
 // withheld stands in for an error that may show a secret. Of the cause, it keeps only whether it

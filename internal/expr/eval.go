@@ -20,6 +20,8 @@ import (
 // a value is weighed when something is done with it.
 type evaluator struct {
 	meter
+	host   *Host // nil outside a module
+	depth  int   // of templates that functions evaluate
 	scope  Scope
 	locals []local   // the variables of enclosing for expressions, innermost last
 	item   cty.Value // the element that the innermost splat is at
@@ -191,7 +193,10 @@ func (e *evaluator) concatenate(parts []hclsyntax.Expression, top bool) (cty.Val
 		}
 	}
 	if !known {
-		return cty.UnknownVal(cty.String).RefineNotNull().WithMarks(marks...), nil
+		// The start is enough to tell that it is not empty, on which a count may rest.
+		const enough = 128
+		start := strings.ToValidUTF8(text.String()[:min(text.Len(), enough)], "")
+		return cty.UnknownVal(cty.String).Refine().NotNull().StringPrefix(start).NewValue().WithMarks(marks...), nil
 	}
 	return cty.StringVal(text.String()).WithMarks(marks...), nil
 }

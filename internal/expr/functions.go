@@ -1,18 +1,17 @@
 package expr
 
 import (
-	"crypto/sha256"
-	"crypto/sha512"
+	"cmp"
 	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"net/url"
-	"slices"
+	"path"
 	"strings"
-	"unicode/utf8"
+	"time"
 
+	"github.com/hashicorp/go-cty-funcs/cidr"
+	ctyyaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
@@ -22,7 +21,9 @@ import (
 // functions is all that a template may call, beside try and can. Each does what Terraform's of the
 // same name does, and none reads a file, the environment, the clock or the network.
 var functions = map[string]builtin{
+	"basename":    {Function: encoder(path.Base)},
 	"chomp":       {Function: stdlib.ChompFunc},
+	"dirname":     {Function: encoder(path.Dir)},
 	"endswith":    {Function: stringTest(strings.HasSuffix)},
 	"format":      {stdlib.FormatFunc, prepayFormat},
 	"formatdate":  {Function: stdlib.FormatDateFunc},
@@ -39,6 +40,7 @@ var functions = map[string]builtin{
 	"strrev":      {Function: stdlib.ReverseFunc},
 	"substr":      {Function: stdlib.SubstrFunc},
 	"timeadd":     {Function: stdlib.TimeAddFunc},
+	"timecmp":     {Function: timeCompareFunc},
 	"title":       {Function: stdlib.TitleFunc},
 	"trim":        {stdlib.TrimFunc, prepayTrim},
 	"trimprefix":  {Function: stdlib.TrimPrefixFunc},
@@ -61,6 +63,7 @@ var functions = map[string]builtin{
 	"keys":            {Function: stdlib.KeysFunc},
 	"length":          {Function: lengthFunc},
 	"lookup":          {Function: lookupFunc},
+	"matchkeys":       {matchKeysFunc, prepayMatchKeys},
 	"merge":           {Function: stdlib.MergeFunc},
 	"one":             {Function: oneFunc},
 	"range":           {stdlib.RangeFunc, prepayRange},
@@ -72,6 +75,7 @@ var functions = map[string]builtin{
 	"slice":           {Function: stdlib.SliceFunc},
 	"sort":            {Function: stdlib.SortFunc},
 	"sum":             {sumFunc, prepaySum},
+	"transpose":       {transposeFunc, prepayTranspose},
 	"values":          {Function: stdlib.ValuesFunc},
 	"zipmap":          {Function: stdlib.ZipmapFunc},
 
@@ -85,22 +89,44 @@ var functions = map[string]builtin{
 	"pow":      {Function: stdlib.PowFunc}, // in float64, so it takes constant time
 	"signum":   {Function: stdlib.SignumFunc},
 
-	"base64decode": {Function: base64DecodeFunc},
-	"base64encode": {Function: encoder(base64.StdEncoding.EncodeToString)},
-	"base64sha256": {Function: encoder(func(b []byte) string { return base64.StdEncoding.EncodeToString(sum256(b)) })},
-	"jsondecode":   {jsonDecodeFunc, prepayJSONDecode},
-	"jsonencode":   {Function: stdlib.JSONEncodeFunc},
-	"sha256":       {Function: encoder(func(b []byte) string { return hex.EncodeToString(sum256(b)) })},
-	"sha512":       {Function: encoder(func(b []byte) string { sum := sha512.Sum512(b); return hex.EncodeToString(sum[:]) })},
-	"urlencode":    {Function: encoder(func(b []byte) string { return url.QueryEscape(string(b)) })},
+	"cidrcontains": {Function: cidrContainsFunc},
+	"cidrhost":     {Function: cidrHostFunc},
+	"cidrnetmask":  {Function: cidrNetmaskFunc},
+	"cidrsubnet":   {Function: cidrSubnetFunc},
+	"cidrsubnets":  {Function: cidr.SubnetsFunc},
 
-	"sensitive": {Function: identity(cty.DynamicPseudoType, cty.NewValueMarks(Sensitive))},
-	"tobool":    {Function: identity(cty.Bool)},
-	"tolist":    {Function: identity(cty.List(cty.DynamicPseudoType))},
-	"tomap":     {Function: identity(cty.Map(cty.DynamicPseudoType))},
-	"tonumber":  {Function: identity(cty.Number)},
-	"toset":     {Function: identity(cty.Set(cty.DynamicPseudoType))},
-	"tostring":  {Function: identity(cty.String)},
+	"base64decode":     {Function: textual(fromBase64)},
+	"base64encode":     {Function: encoder(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) })},
+	"base64gunzip":     {textual(fromGzip), prepayGzip},
+	"base64gzip":       {textual(toGzip), prepayGzip},
+	"base64sha256":     {Function: hasher("base64sha256")},
+	"base64sha512":     {Function: hasher("base64sha512")},
+	"csvdecode":        {stdlib.CSVDecodeFunc, prepayCSVDecode},
+	"jsondecode":       {jsonDecodeFunc, prepayJSONDecode},
+	"jsonencode":       {Function: stdlib.JSONEncodeFunc},
+	"md5":              {Function: hasher("md5")},
+	"rsadecrypt":       {rsaDecryptFunc, prepayRSADecrypt},
+	"sha1":             {Function: hasher("sha1")},
+	"sha256":           {Function: hasher("sha256")},
+	"sha512":           {Function: hasher("sha512")},
+	"textdecodebase64": {Function: inCharset(decodeText)},
+	"textencodebase64": {Function: inCharset(encodeText)},
+	"urldecode":        {Function: textual(url.QueryUnescape)},
+	"urlencode":        {Function: encoder(url.QueryEscape)},
+	"uuidv5":           {Function: uuidV5Func},
+	"yamldecode":       {yamlDecodeFunc, prepayYAMLDecode},
+	"yamlencode":       {Function: ctyyaml.YAMLEncodeFunc},
+
+	"ephemeralasnull": {Function: ofMarks(withoutEphemeral)},
+	"issensitive":     {Function: ofMarks(isSensitive)},
+	"nonsensitive":    {Function: ofMarks(withoutSensitive)},
+	"sensitive":       {Function: ofMarks(func(v cty.Value) cty.Value { return v.Mark(Sensitive) })},
+	"tobool":          {Function: identity(cty.Bool)},
+	"tolist":          {Function: identity(cty.List(cty.DynamicPseudoType))},
+	"tomap":           {Function: identity(cty.Map(cty.DynamicPseudoType))},
+	"tonumber":        {Function: identity(cty.Number)},
+	"toset":           {Function: identity(cty.Set(cty.DynamicPseudoType))},
+	"tostring":        {Function: identity(cty.String)},
 }
 
 // define makes a function whose arguments are known and not null. cty moves their marks to the result.
@@ -124,9 +150,9 @@ func anything(ty cty.Type) *function.Parameter {
 }
 
 // identity makes a conversion: every call converts its arguments to the types of the parameters.
-func identity(ty cty.Type, marks ...cty.ValueMarks) function.Function {
+func identity(ty cty.Type) function.Function {
 	return defineSpec(function.Spec{Params: []function.Parameter{*anything(ty)}}, cty.DynamicPseudoType,
-		func(args []cty.Value) (cty.Value, error) { return args[0].WithMarks(marks...), nil })
+		func(args []cty.Value) (cty.Value, error) { return args[0], nil })
 }
 
 func stringTest(test func(s, part string) bool) function.Function {
@@ -135,24 +161,15 @@ func stringTest(test func(s, part string) bool) function.Function {
 	}, cty.String, cty.String)
 }
 
-func encoder(encode func([]byte) string) function.Function {
-	return define(cty.String, func(args []cty.Value) (cty.Value, error) {
-		return cty.StringVal(encode([]byte(args[0].AsString()))), nil
-	}, cty.String)
+func encoder(encode func(string) string) function.Function {
+	return textual(func(s string) (string, error) { return encode(s), nil })
 }
 
-func sum256(b []byte) []byte {
-	sum := sha256.Sum256(b)
-	return sum[:]
-}
-
-var base64DecodeFunc = define(cty.String, func(args []cty.Value) (cty.Value, error) {
-	decoded, err := base64.StdEncoding.DecodeString(args[0].AsString())
-	if err == nil && !utf8.Valid(decoded) {
-		err = errors.New("the result is not UTF-8 text")
-	}
-	return cty.StringVal(string(decoded)), err
-}, cty.String)
+var timeCompareFunc = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
+	a, errA := time.Parse(time.RFC3339, args[0].AsString())
+	b, errB := time.Parse(time.RFC3339, args[1].AsString())
+	return cty.NumberIntVal(int64(a.Compare(b))), cmp.Or(errA, errB)
+}, cty.String, cty.String)
 
 // jsonDecodeFunc reads JSON as a request's body is read. cty's decoder bounds neither depth nor numbers.
 var jsonDecodeFunc = define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
@@ -209,109 +226,3 @@ func slashed(s string) (string, bool) {
 	}
 	return s[1 : len(s)-1], true
 }
-
-var lengthFunc = defineSpec(function.Spec{Params: []function.Parameter{{Type: cty.DynamicPseudoType, AllowMarked: true}}}, cty.Number,
-	func(args []cty.Value) (cty.Value, error) {
-		switch ty := args[0].Type(); {
-		case ty == cty.String:
-			return stdlib.Strlen(args[0])
-		case ty.IsObjectType():
-			return cty.NumberIntVal(int64(len(ty.AttributeTypes()))).WithSameMarks(args[0]), nil
-		default:
-			return stdlib.Length(args[0])
-		}
-	})
-
-var lookupFunc = defineSpec(function.Spec{
-	Params:   []function.Parameter{{Type: cty.DynamicPseudoType, AllowMarked: true}, {Type: cty.String}},
-	VarParam: anything(cty.DynamicPseudoType),
-}, cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
-	from, marks := args[0].Unmark()
-	if ty := from.Type(); len(args) > 3 || !ty.IsMapType() && !ty.IsObjectType() {
-		return cty.NilVal, errors.New("it takes a map, a key and a default")
-	}
-	value, ok := from.AsValueMap()[args[1].AsString()]
-	switch {
-	case ok:
-		return value.WithMarks(marks), nil
-	case len(args) == 3:
-		return args[2].WithMarks(marks), nil
-	default:
-		return cty.NilVal, unset("the map lacks the key, and there is no default")
-	}
-})
-
-// coalesceFunc passes over empty strings too, which cty's does not.
-var coalesceFunc = defineSpec(function.Spec{VarParam: anything(cty.DynamicPseudoType)}, cty.DynamicPseudoType,
-	func(args []cty.Value) (cty.Value, error) {
-		var marks []cty.ValueMarks
-		for _, arg := range args {
-			switch arg = unmark(arg, &marks); {
-			case !arg.IsKnown():
-				return cty.DynamicVal.WithMarks(marks...), nil
-			case !arg.IsNull() && !arg.RawEquals(cty.StringVal("")):
-				return arg.WithMarks(marks...), nil
-			}
-		}
-		return cty.NilVal, unset("every argument is null or empty")
-	})
-
-// quantifier makes anytrue, which one true element decides, or alltrue, which any other one does.
-func quantifier(decisive bool) function.Function {
-	return define(cty.Bool, func(args []cty.Value) (cty.Value, error) {
-		result := cty.BoolVal(!decisive)
-		for _, element := range args[0].Elements() {
-			if !element.IsKnown() {
-				result = cty.UnknownVal(cty.Bool)
-			} else if element.RawEquals(cty.True) == decisive {
-				return cty.BoolVal(decisive), nil
-			}
-		}
-		return result, nil
-	}, cty.List(cty.Bool))
-}
-
-// overSequence makes a function whose first argument is a sequence, and which waits until all its
-// arguments are wholly known.
-func overSequence(result cty.Type, impl func(elements, rest []cty.Value) (cty.Value, error), rest ...cty.Type) function.Function {
-	return define(result, func(args []cty.Value) (cty.Value, error) {
-		if !isSequence(args[0].Type()) {
-			return cty.NilVal, errors.New("a list is required")
-		}
-		if !cty.TupleVal(args).IsWhollyKnown() {
-			return cty.UnknownVal(result), nil
-		}
-		return impl(args[0].AsValueSlice(), args[1:])
-	}, append([]cty.Type{cty.DynamicPseudoType}, rest...)...)
-}
-
-var indexFunc = overSequence(cty.Number, func(elements, rest []cty.Value) (cty.Value, error) {
-	i := slices.IndexFunc(elements, func(v cty.Value) bool { return v.Equals(rest[0]).RawEquals(cty.True) })
-	if i < 0 {
-		return cty.NilVal, errors.New("the list does not hold the value")
-	}
-	return cty.NumberIntVal(int64(i)), nil
-}, cty.DynamicPseudoType)
-
-var oneFunc = overSequence(cty.DynamicPseudoType, func(elements, _ []cty.Value) (cty.Value, error) {
-	switch len(elements) {
-	case 0:
-		return cty.NullVal(cty.DynamicPseudoType), nil
-	case 1:
-		return elements[0], nil
-	default:
-		return cty.NilVal, errors.New("the list has more than one element")
-	}
-})
-
-var sumFunc = overSequence(cty.Number, func(elements, _ []cty.Value) (cty.Value, error) {
-	total := cty.Zero
-	for _, element := range elements {
-		number, err := convert.Convert(element, cty.Number)
-		if err != nil || number.IsNull() {
-			return cty.NilVal, errors.New("every element must be a number")
-		}
-		total = total.Add(number)
-	}
-	return total, nil
-})

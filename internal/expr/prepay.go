@@ -333,3 +333,60 @@ func (m *meter) countMatches(pattern, subject string) (*regexp.Regexp, int, erro
 	matches := len(re.FindAllStringIndex(subject, 1+(templateUnits-m.spent)/each))
 	return re, matches, m.spend(matches, each)
 }
+
+func prepayUnifying(m *meter, args []cty.Value) error {
+	return m.spendOnUnifying(cty.TupleVal(args).Type())
+}
+
+func prepayMatchKeys(m *meter, args []cty.Value) error {
+	return m.spendOnCopies(args[2], length(args[1]))
+}
+
+// prepayTranspose pays for each key as often as its list is long.
+func prepayTranspose(m *meter, args []cty.Value) error {
+	if length(args[0]) == 0 {
+		return nil
+	}
+	for key, list := range args[0].Elements() {
+		if err := m.spend(len(key.AsString()), length(list)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepayGzip pays for the tables that each call sets up.
+func prepayGzip(m *meter, _ []cty.Value) error { return m.spend(64 << 10) }
+
+// prepayCSVDecode pays for the header in each row.
+func prepayCSVDecode(m *meter, args []cty.Value) error {
+	header, rows, _ := strings.Cut(text(args[0]), "\n")
+	return m.spend(len(header)+product(1+strings.Count(header, ","), valueCost), 1+strings.Count(rows, "\n"))
+}
+
+// prepayYAMLDecode pays for a scanner that looks back over all that is open, and for aliases, each of which
+// may merge all that came before it.
+func prepayYAMLDecode(m *meter, args []cty.Value) error {
+	s := text(args[0])
+	open := strings.Count(s, "[") + strings.Count(s, "{") + strings.Count(s, "- - ")
+	return m.spend(product(len(s), stepCost+strings.Count(s, "<<")) + product(open, open))
+}
+
+// prepayRSADecrypt pays for arithmetic that grows with the cube of the key's size.
+func prepayRSADecrypt(m *meter, args []cty.Value) error {
+	size := 1 + len(text(args[1]))/32
+	return m.spend(size, size, size)
+}
+
+// prepayBcrypt pays for work that doubles with each step of its cost.
+func prepayBcrypt(m *meter, args []cty.Value) error {
+	const roundCost = 2 << 10
+	cost := int64(10)
+	if number, ok := knownNumber(args[len(args)-1]); ok {
+		cost, _ = number.Int64()
+	}
+	return m.spend(1<<min(max(cost, 0), 30), roundCost)
+}
+
+// prepayProvided pays for a call to a provider's process.
+func prepayProvided(m *meter, _ []cty.Value) error { return m.spend(16 << 10) }

@@ -1,5 +1,5 @@
 // Package expr is the one template evaluator: HCL's template syntax over cty values, with a fixed
-// set of pure functions. Templates are input, so their size and their work are bounded, and no
+// set of pure functions, and for a Terraform module those of its Host. Templates are input, so their size and their work are bounded, and no
 // error shows a sensitive value. It knows no variable: callers say what is in scope.
 //
 // HCL parses, and supplies the operators and indexing. The walk over the syntax tree is our own,
@@ -16,11 +16,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
-
-type mark string
-
-// Sensitive is the cty mark of a secret. It follows a value through every expression.
-const Sensitive = mark("sensitive")
 
 // Scope holds the variables that a template sees.
 type Scope map[string]cty.Value
@@ -104,7 +99,7 @@ func (t *Template) Check(variables ...string) error {
 	}
 	_ = hclsyntax.VisitAll(t.root, func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && len(faults) < maxFaults {
-			if err := checkCall(call); err != nil {
+			if err := new(evaluator).checkCall(call); err != nil {
 				faults = append(faults, at(call.NameRange, err))
 			}
 		}
@@ -117,12 +112,12 @@ func (t *Template) Check(variables ...string) error {
 // A template that is one interpolation, "${x}", gives x with its type, and any other a string.
 // Marks and unknowns flow into the result. Like every cty string, the result is in Unicode NFC.
 func (t *Template) Eval(scope Scope, budget *Budget) (cty.Value, error) {
-	return t.evaluate(scope, budget, false)
+	return t.evaluate(evaluator{scope: scope}, budget, false)
 }
 
 // EvalString is Eval for a result that must be a known string, number or bool.
 func (t *Template) EvalString(scope Scope, budget *Budget) (text string, sensitive bool, err error) {
-	value, err := t.evaluate(scope, budget, true)
+	value, err := t.evaluate(evaluator{scope: scope}, budget, true)
 	if err != nil {
 		return "", false, err
 	}
@@ -134,11 +129,11 @@ func (t *Template) EvalString(scope Scope, budget *Budget) (text string, sensiti
 	return value.AsString(), sensitive, nil
 }
 
-func (t *Template) evaluate(scope Scope, budget *Budget, asString bool) (value cty.Value, err error) {
+func (t *Template) evaluate(e evaluator, budget *Budget, asString bool) (value cty.Value, err error) {
 	if budget == nil {
 		budget = NewBudget()
 	}
-	e := evaluator{scope: scope, meter: meter{budget: budget}}
+	e.budget = budget
 	if t.root == nil {
 		if err := e.spend(len(t.text)); err != nil {
 			return cty.NilVal, err
@@ -157,14 +152,14 @@ func (t *Template) evaluate(scope Scope, budget *Budget, asString bool) (value c
 	return value, nil
 }
 
-func checkCall(call *hclsyntax.FunctionCallExpr) error {
+func (e *evaluator) checkCall(call *hclsyntax.FunctionCallExpr) error {
 	if call.Name == "try" || call.Name == "can" {
 		if call.ExpandFinal || len(call.Args) == 0 || call.Name == "can" && len(call.Args) > 1 {
 			return errors.New("can takes one argument and try at least one, and neither takes ... after it")
 		}
 		return nil
 	}
-	f, ok := functions[call.Name]
+	f, ok := e.function(call.Name)
 	switch {
 	case !ok:
 		return unknownName("function", call.Name, slices.Values(append(slices.Collect(maps.Keys(functions)), "try", "can")))

@@ -10,9 +10,6 @@ import (
 	"github.com/tofugate/tofugate/internal/doc"
 )
 
-// Ephemeral is the cty mark of a value that must never be stored. It follows a value as Sensitive does.
-const Ephemeral = mark("ephemeral")
-
 // Tree writes a value as a tree whose nodes all stand at pos. What is not known becomes a
 // doc.Unknown. A mark becomes a flag on its node, and on every node below that.
 func Tree(v cty.Value, pos doc.Pos) *doc.Node { return subtree(v, &doc.Node{Pos: pos}) }
