@@ -136,7 +136,8 @@ func (m *meter) withoutPanic(err error) error {
 }
 
 // attempt evaluates try or can. Whether an expression fails can tell of a secret that it read, so
-// that makes the result sensitive, and ephemeral if the secret is.
+// that makes the result sensitive, and ephemeral if the secret is. A module keeps Terraform's rule, which
+// adds no mark: its text is the operator's, and its for_each may rest on that.
 func (e *evaluator) attempt(x *hclsyntax.FunctionCallExpr) (cty.Value, error) {
 	var marks []cty.ValueMarks
 	var failure error
@@ -144,7 +145,7 @@ func (e *evaluator) attempt(x *hclsyntax.FunctionCallExpr) (cty.Value, error) {
 		outer, reads := e.touched, e.ephemeralReads
 		e.touched = false
 		value, err := e.eval(arg)
-		if e.touched && (err != nil || x.Name == "can") {
+		if e.touched && e.host == nil && (err != nil || x.Name == "can") {
 			marks = append(marks, cty.NewValueMarks(Sensitive))
 			if e.ephemeralReads > reads {
 				marks = append(marks, cty.NewValueMarks(Ephemeral))

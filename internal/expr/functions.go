@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-cty-funcs/cidr"
 	ctyyaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -55,7 +54,7 @@ var functions = map[string]builtin{
 	"coalescelist":    {Function: stdlib.CoalesceListFunc},
 	"compact":         {Function: stdlib.CompactFunc},
 	"concat":          {stdlib.ConcatFunc, prepayConcat},
-	"contains":        {stdlib.ContainsFunc, prepaySearch},
+	"contains":        {containsFunc(true), prepaySearch},
 	"distinct":        {stdlib.DistinctFunc, prepayDistinct},
 	"element":         {Function: stdlib.ElementFunc},
 	"flatten":         {Function: stdlib.FlattenFunc},
@@ -93,7 +92,7 @@ var functions = map[string]builtin{
 	"cidrhost":     {Function: cidrHostFunc},
 	"cidrnetmask":  {Function: cidrNetmaskFunc},
 	"cidrsubnet":   {Function: cidrSubnetFunc},
-	"cidrsubnets":  {Function: cidr.SubnetsFunc},
+	"cidrsubnets":  {Function: cidrSubnetsFunc},
 
 	"base64decode":     {Function: textual(fromBase64)},
 	"base64encode":     {Function: encoder(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) })},

@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-var lengthFunc = defineSpec(function.Spec{Params: []function.Parameter{{Type: cty.DynamicPseudoType, AllowMarked: true}}}, cty.Number,
+var lengthFunc = defineSpec(function.Spec{Params: []function.Parameter{{Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: true}}}, cty.Number,
 	func(args []cty.Value) (cty.Value, error) {
 		switch ty := args[0].Type(); {
 		case ty == cty.String:
@@ -40,6 +40,17 @@ var lookupFunc = defineSpec(function.Spec{
 		return cty.NilVal, unset("the map lacks the key, and there is no default")
 	}
 })
+
+// containsFunc may look for a null, which OpenTofu refuses to. For a bare one, cty's gives an unknown for ever.
+func containsFunc(findsNull bool) function.Function {
+	params := []function.Parameter{{Type: cty.DynamicPseudoType}, {Type: cty.DynamicPseudoType, AllowNull: findsNull, AllowDynamicType: true}}
+	return defineSpec(function.Spec{Params: params}, cty.Bool, func(args []cty.Value) (cty.Value, error) {
+		if args[1].IsNull() {
+			args[1] = cty.NullVal(cty.String) // every null equals every other
+		}
+		return stdlib.ContainsFunc.Call(args)
+	})
+}
 
 // coalesceFunc passes over empty strings too, which cty's does not.
 var coalesceFunc = defineSpec(function.Spec{VarParam: anything(cty.DynamicPseudoType)}, cty.DynamicPseudoType,

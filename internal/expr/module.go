@@ -112,8 +112,12 @@ func (e *evaluator) moduleFunction(name string) (builtin, bool) {
 		return builtin{Function: entriesFunc}, true
 	case "coalesce":
 		return builtin{typedCoalesceFunc, prepayUnifying}, true
+	case "contains":
+		return builtin{containsFunc(false), prepaySearch}, true
 	case "lookup":
 		return builtin{Function: typedLookupFunc}, true
+	case "sum":
+		return builtin{strictSumFunc, prepaySum}, true
 	case "plantimestamp":
 		return builtin{Function: constant(func() string { return e.host.Planned.UTC().Format(time.RFC3339) })}, true
 	case "timestamp":
@@ -174,3 +178,11 @@ var (
 			return lookupFunc.Call(args)
 		})
 )
+
+// strictSumFunc has no sum for nothing, so that a module's try gives its fallback.
+var strictSumFunc = defineSpec(function.Spec{Params: sumFunc.Params()}, cty.Number, func(args []cty.Value) (cty.Value, error) {
+	if length(args[0]) == 0 {
+		return cty.NilVal, errors.New("it takes a list that is not empty")
+	}
+	return sumFunc.Call(args)
+})

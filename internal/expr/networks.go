@@ -5,17 +5,24 @@ import (
 	"math/big"
 	"net"
 	"net/netip"
+	"regexp"
 	"strings"
 
 	"github.com/apparentlymart/go-cidr/cidr"
+	ctycidr "github.com/hashicorp/go-cty-funcs/cidr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 )
 
+var leadingZeros = regexp.MustCompile(`(^|[./])0+(\d)`)
+
+// plainDecimals drops the zeros before the numbers of an address. Terraform reads past them, and Go refuses them.
+func plainDecimals(address cty.Value) string { return leadingZeros.ReplaceAllString(address.AsString(), "$1$2") }
+
 // ofNetwork makes a function of a network in CIDR notation, and of some whole numbers.
 func ofNetwork(impl func(*net.IPNet, []*big.Int) (string, error), numbers ...cty.Type) function.Function {
 	return define(cty.String, func(args []cty.Value) (cty.Value, error) {
-		_, network, err := net.ParseCIDR(args[0].AsString())
+		_, network, err := net.ParseCIDR(plainDecimals(args[0]))
 		if err != nil {
 			return cty.NilVal, err
 		}
@@ -52,12 +59,17 @@ var cidrSubnetFunc = ofNetwork(func(network *net.IPNet, n []*big.Int) (string, e
 	return subnet.String(), err
 }, cty.Number, cty.Number)
 
+var cidrSubnetsFunc = defineSpec(function.Spec{Params: ctycidr.SubnetsFunc.Params(), VarParam: ctycidr.SubnetsFunc.VarParam()},
+	cty.List(cty.String), func(args []cty.Value) (cty.Value, error) {
+		return ctycidr.SubnetsFunc.Call(append([]cty.Value{cty.StringVal(plainDecimals(args[0]))}, args[1:]...))
+	})
+
 var cidrContainsFunc = define(cty.Bool, func(args []cty.Value) (cty.Value, error) {
-	outer, err := netip.ParsePrefix(args[0].AsString())
+	outer, err := netip.ParsePrefix(plainDecimals(args[0]))
 	if err != nil {
 		return cty.NilVal, err
 	}
-	inner, err := parseAddressOrNetwork(args[1].AsString())
+	inner, err := parseAddressOrNetwork(plainDecimals(args[1]))
 	if err == nil && inner.Addr().Is4() != outer.Addr().Is4() {
 		err = errors.New("one is IPv4, and the other IPv6")
 	}

@@ -43,7 +43,8 @@ func isZero(v cty.Value) bool {
 	return ok && number.Sign() == 0
 }
 
-// logical evaluates && or ||. The right side is not evaluated when the left decides.
+// logical evaluates && or ||. When the left side decides, the right is not evaluated, or in a module only
+// for its marks.
 func (e *evaluator) logical(x *hclsyntax.BinaryOpExpr) (cty.Value, error) {
 	decisive := x.Op == hclsyntax.OpLogicalOr
 	decides := func(v cty.Value) bool { return v.IsKnown() && v.True() == decisive }
@@ -52,18 +53,20 @@ func (e *evaluator) logical(x *hclsyntax.BinaryOpExpr) (cty.Value, error) {
 		return cty.NilVal, err
 	}
 	left, marks := left.Unmark()
-	if decides(left) {
+	if decides(left) && e.host == nil {
 		return left.WithMarks(marks), nil
 	}
 	right, err := e.evalAs(x.RHS, cty.Bool)
 	switch {
-	case err != nil && (left.IsKnown() || errors.Is(err, ErrBudget)):
+	case err != nil && (left.IsKnown() && !decides(left) || errors.Is(err, ErrBudget)):
 		return cty.NilVal, err
-	case err != nil: // the left side may yet decide
+	case err != nil: // the left side decides, or may yet
 		right = left
 	}
 	right, rightMarks := right.Unmark()
-	if !left.IsKnown() && !decides(right) {
+	if decides(left) {
+		right = left
+	} else if !left.IsKnown() && !decides(right) {
 		right = cty.UnknownVal(cty.Bool).RefineNotNull()
 	}
 	return right.WithMarks(marks, rightMarks), nil
