@@ -89,6 +89,9 @@ func (described description) decode() (*Schema, error) {
 	if s.Ephemerals, err = d.types(w.GetEphemeralResourceSchemas()); err != nil {
 		return nil, fmt.Errorf("ephemeral type %w", err)
 	}
+	if s.Functions, err = d.functions(w.GetFunctions()); err != nil {
+		return nil, fmt.Errorf("function %w", err)
+	}
 	for name, identity := range described.identities.GetIdentitySchemas() {
 		types := map[string]cty.Type{}
 		for _, a := range identity.GetIdentityAttributes() {

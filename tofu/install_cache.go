@@ -19,6 +19,7 @@ import (
 //
 //	providers/  an unpacked mirror of what was downloaded
 //	unpacked/   the archives of packed mirrors, each under its hash
+//	.modules/   Terraform modules, each under a hash of its source and version
 //	cli/        tofu, if it had to be downloaded
 //	tmp/        work in progress
 //
@@ -52,18 +53,21 @@ func (c installCache) ensure(dir string, fill func(staged string) error) error {
 	return publish(dir, c.workDir, fill)
 }
 
-// addToMirror copies an unpacked package into any mirror. It stages the copy beside its place,
-// where no search looks, since a rename cannot leave its filesystem.
+// addToMirror copies an unpacked package into any mirror.
 func addToMirror(mirror string, want wantedProvider, p mirrorPackage) (mirrorPackage, error) {
 	dir := want.placeIn(mirror, p)
-	stage := func() (string, error) {
+	err := publish(dir, stageBeside(dir), func(staged string) error { return copyProviderPackage(staged, os.DirFS(p.path)) })
+	return p.copiedTo(dir), err
+}
+
+// stageBeside stages where no search looks, and next to dir, since a rename cannot leave its filesystem.
+func stageBeside(dir string) func() (string, error) {
+	return func() (string, error) {
 		if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 			return "", err
 		}
 		return os.MkdirTemp(filepath.Dir(dir), ".staged-")
 	}
-	err := publish(dir, stage, func(staged string) error { return copyProviderPackage(staged, os.DirFS(p.path)) })
-	return p.copiedTo(dir), err
 }
 
 // publish makes dir exist, by renaming a directory that stage has made and fill has written.

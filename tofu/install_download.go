@@ -3,7 +3,6 @@ package tofu
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -57,18 +56,8 @@ func runInit(ctx context.Context, cli, dir string, want wantedProvider) error {
 	if len(want.constraint) > 0 {
 		requirement["version"] = want.constraint.String()
 	}
-	module, err := json.Marshal(map[string]any{"terraform": map[string]any{"required_providers": map[string]any{"wanted": requirement}}})
+	tf, err := cliIn(cli, dir, map[string]any{"terraform": map[string]any{"required_providers": map[string]any{"wanted": requirement}}})
 	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(dir, "main.tf.json"), module, 0o600); err != nil {
-		return err
-	}
-	tf, err := tfexec.NewTerraform(dir, cli)
-	if err != nil {
-		return err
-	}
-	if err := tf.SetEnv(initEnvironment()); err != nil {
 		return err
 	}
 	return tf.Init(ctx, tfexec.Backend(false))

@@ -17,6 +17,7 @@ type Schema struct {
 	Resources   map[string]*Type
 	DataSources map[string]*Type
 	Ephemerals  map[string]*Type
+	Functions   map[string]*Function
 
 	build        string // The id of the binary that gave it, if that has one.
 	identities   map[string]identitySchema

@@ -65,7 +65,7 @@ type schemaFile struct{ path, build string }
 
 // schemaFileFormat must change with packedSchema, and whenever schemaDecoder comes
 // to refuse what it once took.
-const schemaFileFormat = "2"
+const schemaFileFormat = "3"
 
 func (f schemaFile) sum(content []byte) []byte {
 	hash := sha256.New()
@@ -132,7 +132,7 @@ func pack(d description) (_ packedSchema, err error) {
 	w := d.schemas
 	packed := packedSchema{
 		Provider: marshal(&wire.GetProviderSchema_Response{
-			Provider: w.GetProvider(), ProviderMeta: w.GetProviderMeta(), ServerCapabilities: w.GetServerCapabilities(),
+			Provider: w.GetProvider(), ProviderMeta: w.GetProviderMeta(), ServerCapabilities: w.GetServerCapabilities(), Functions: w.GetFunctions(),
 		}),
 		Identities:  marshal(d.identities),
 		Resources:   types(w.GetResourceSchemas()),

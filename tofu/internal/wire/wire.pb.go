@@ -126,7 +126,7 @@ func (x Schema_NestedBlock_NestingMode) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Schema_NestedBlock_NestingMode.Descriptor instead.
 func (Schema_NestedBlock_NestingMode) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 2, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 2, 0}
 }
 
 type Schema_Object_NestingMode int32
@@ -181,7 +181,7 @@ func (x Schema_Object_NestingMode) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Schema_Object_NestingMode.Descriptor instead.
 func (Schema_Object_NestingMode) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 3, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 3, 0}
 }
 
 type Diagnostic_Severity int32
@@ -230,7 +230,7 @@ func (x Diagnostic_Severity) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Diagnostic_Severity.Descriptor instead.
 func (Diagnostic_Severity) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{20, 0}
 }
 
 type Deferred_Reason int32
@@ -282,7 +282,7 @@ func (x Deferred_Reason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Deferred_Reason.Descriptor instead.
 func (Deferred_Reason) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{29, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{30, 0}
 }
 
 type GetProviderSchema struct {
@@ -933,6 +933,42 @@ func (*CloseEphemeralResource) Descriptor() ([]byte, []int) {
 	return file_tofugate_wire_proto_rawDescGZIP(), []int{17}
 }
 
+type CallFunction struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallFunction) Reset() {
+	*x = CallFunction{}
+	mi := &file_tofugate_wire_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallFunction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallFunction) ProtoMessage() {}
+
+func (x *CallFunction) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallFunction.ProtoReflect.Descriptor instead.
+func (*CallFunction) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{18}
+}
+
 type Schema struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Version       int64                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
@@ -943,7 +979,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_tofugate_wire_proto_msgTypes[18]
+	mi := &file_tofugate_wire_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -955,7 +991,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[18]
+	mi := &file_tofugate_wire_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -968,7 +1004,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{18}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Schema) GetVersion() int64 {
@@ -997,7 +1033,7 @@ type Diagnostic struct {
 
 func (x *Diagnostic) Reset() {
 	*x = Diagnostic{}
-	mi := &file_tofugate_wire_proto_msgTypes[19]
+	mi := &file_tofugate_wire_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1009,7 +1045,7 @@ func (x *Diagnostic) String() string {
 func (*Diagnostic) ProtoMessage() {}
 
 func (x *Diagnostic) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[19]
+	mi := &file_tofugate_wire_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1022,7 +1058,7 @@ func (x *Diagnostic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnostic.ProtoReflect.Descriptor instead.
 func (*Diagnostic) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Diagnostic) GetSeverity() Diagnostic_Severity {
@@ -1065,7 +1101,7 @@ type ServerCapabilities struct {
 
 func (x *ServerCapabilities) Reset() {
 	*x = ServerCapabilities{}
-	mi := &file_tofugate_wire_proto_msgTypes[20]
+	mi := &file_tofugate_wire_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1077,7 +1113,7 @@ func (x *ServerCapabilities) String() string {
 func (*ServerCapabilities) ProtoMessage() {}
 
 func (x *ServerCapabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[20]
+	mi := &file_tofugate_wire_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1090,7 +1126,7 @@ func (x *ServerCapabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServerCapabilities.ProtoReflect.Descriptor instead.
 func (*ServerCapabilities) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{20}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ServerCapabilities) GetPlanDestroy() bool {
@@ -1136,7 +1172,7 @@ type Function struct {
 
 func (x *Function) Reset() {
 	*x = Function{}
-	mi := &file_tofugate_wire_proto_msgTypes[21]
+	mi := &file_tofugate_wire_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1148,7 +1184,7 @@ func (x *Function) String() string {
 func (*Function) ProtoMessage() {}
 
 func (x *Function) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[21]
+	mi := &file_tofugate_wire_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1161,7 +1197,7 @@ func (x *Function) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function.ProtoReflect.Descriptor instead.
 func (*Function) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{21}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Function) GetParameters() []*Function_Parameter {
@@ -1222,7 +1258,7 @@ type ActionSchema struct {
 
 func (x *ActionSchema) Reset() {
 	*x = ActionSchema{}
-	mi := &file_tofugate_wire_proto_msgTypes[22]
+	mi := &file_tofugate_wire_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1234,7 +1270,7 @@ func (x *ActionSchema) String() string {
 func (*ActionSchema) ProtoMessage() {}
 
 func (x *ActionSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[22]
+	mi := &file_tofugate_wire_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1247,7 +1283,7 @@ func (x *ActionSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActionSchema.ProtoReflect.Descriptor instead.
 func (*ActionSchema) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{22}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ActionSchema) GetSchema() *Schema {
@@ -1267,7 +1303,7 @@ type ResourceIdentitySchema struct {
 
 func (x *ResourceIdentitySchema) Reset() {
 	*x = ResourceIdentitySchema{}
-	mi := &file_tofugate_wire_proto_msgTypes[23]
+	mi := &file_tofugate_wire_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1315,7 @@ func (x *ResourceIdentitySchema) String() string {
 func (*ResourceIdentitySchema) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[23]
+	mi := &file_tofugate_wire_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1328,7 @@ func (x *ResourceIdentitySchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceIdentitySchema.ProtoReflect.Descriptor instead.
 func (*ResourceIdentitySchema) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{23}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ResourceIdentitySchema) GetVersion() int64 {
@@ -1319,7 +1355,7 @@ type DynamicValue struct {
 
 func (x *DynamicValue) Reset() {
 	*x = DynamicValue{}
-	mi := &file_tofugate_wire_proto_msgTypes[24]
+	mi := &file_tofugate_wire_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1331,7 +1367,7 @@ func (x *DynamicValue) String() string {
 func (*DynamicValue) ProtoMessage() {}
 
 func (x *DynamicValue) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[24]
+	mi := &file_tofugate_wire_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1344,7 +1380,7 @@ func (x *DynamicValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DynamicValue.ProtoReflect.Descriptor instead.
 func (*DynamicValue) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{24}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *DynamicValue) GetMsgpack() []byte {
@@ -1371,7 +1407,7 @@ type ClientCapabilities struct {
 
 func (x *ClientCapabilities) Reset() {
 	*x = ClientCapabilities{}
-	mi := &file_tofugate_wire_proto_msgTypes[25]
+	mi := &file_tofugate_wire_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1383,7 +1419,7 @@ func (x *ClientCapabilities) String() string {
 func (*ClientCapabilities) ProtoMessage() {}
 
 func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[25]
+	mi := &file_tofugate_wire_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1396,7 +1432,7 @@ func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientCapabilities.ProtoReflect.Descriptor instead.
 func (*ClientCapabilities) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{25}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ClientCapabilities) GetDeferralAllowed() bool {
@@ -1423,7 +1459,7 @@ type RawState struct {
 
 func (x *RawState) Reset() {
 	*x = RawState{}
-	mi := &file_tofugate_wire_proto_msgTypes[26]
+	mi := &file_tofugate_wire_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1435,7 +1471,7 @@ func (x *RawState) String() string {
 func (*RawState) ProtoMessage() {}
 
 func (x *RawState) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[26]
+	mi := &file_tofugate_wire_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1448,7 +1484,7 @@ func (x *RawState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RawState.ProtoReflect.Descriptor instead.
 func (*RawState) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{26}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RawState) GetJson() []byte {
@@ -1474,7 +1510,7 @@ type ResourceIdentityData struct {
 
 func (x *ResourceIdentityData) Reset() {
 	*x = ResourceIdentityData{}
-	mi := &file_tofugate_wire_proto_msgTypes[27]
+	mi := &file_tofugate_wire_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1486,7 +1522,7 @@ func (x *ResourceIdentityData) String() string {
 func (*ResourceIdentityData) ProtoMessage() {}
 
 func (x *ResourceIdentityData) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[27]
+	mi := &file_tofugate_wire_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1499,7 +1535,7 @@ func (x *ResourceIdentityData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceIdentityData.ProtoReflect.Descriptor instead.
 func (*ResourceIdentityData) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{27}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ResourceIdentityData) GetIdentityData() *DynamicValue {
@@ -1518,7 +1554,7 @@ type AttributePath struct {
 
 func (x *AttributePath) Reset() {
 	*x = AttributePath{}
-	mi := &file_tofugate_wire_proto_msgTypes[28]
+	mi := &file_tofugate_wire_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1530,7 +1566,7 @@ func (x *AttributePath) String() string {
 func (*AttributePath) ProtoMessage() {}
 
 func (x *AttributePath) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[28]
+	mi := &file_tofugate_wire_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1543,7 +1579,7 @@ func (x *AttributePath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributePath.ProtoReflect.Descriptor instead.
 func (*AttributePath) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{28}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *AttributePath) GetSteps() []*AttributePath_Step {
@@ -1562,7 +1598,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_tofugate_wire_proto_msgTypes[29]
+	mi := &file_tofugate_wire_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1574,7 +1610,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[29]
+	mi := &file_tofugate_wire_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1587,7 +1623,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{29}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Deferred) GetReason() Deferred_Reason {
@@ -1595,6 +1631,58 @@ func (x *Deferred) GetReason() Deferred_Reason {
 		return x.Reason
 	}
 	return Deferred_UNKNOWN
+}
+
+type FunctionError struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	Text             string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	FunctionArgument *int64                 `protobuf:"varint,2,opt,name=function_argument,json=functionArgument,proto3,oneof" json:"function_argument,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *FunctionError) Reset() {
+	*x = FunctionError{}
+	mi := &file_tofugate_wire_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FunctionError) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FunctionError) ProtoMessage() {}
+
+func (x *FunctionError) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FunctionError.ProtoReflect.Descriptor instead.
+func (*FunctionError) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *FunctionError) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *FunctionError) GetFunctionArgument() int64 {
+	if x != nil && x.FunctionArgument != nil {
+		return *x.FunctionArgument
+	}
+	return 0
 }
 
 type GetProviderSchema_Request struct {
@@ -1605,7 +1693,7 @@ type GetProviderSchema_Request struct {
 
 func (x *GetProviderSchema_Request) Reset() {
 	*x = GetProviderSchema_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[30]
+	mi := &file_tofugate_wire_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1617,7 +1705,7 @@ func (x *GetProviderSchema_Request) String() string {
 func (*GetProviderSchema_Request) ProtoMessage() {}
 
 func (x *GetProviderSchema_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[30]
+	mi := &file_tofugate_wire_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1652,7 +1740,7 @@ type GetProviderSchema_Response struct {
 
 func (x *GetProviderSchema_Response) Reset() {
 	*x = GetProviderSchema_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[31]
+	mi := &file_tofugate_wire_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1664,7 +1752,7 @@ func (x *GetProviderSchema_Response) String() string {
 func (*GetProviderSchema_Response) ProtoMessage() {}
 
 func (x *GetProviderSchema_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[31]
+	mi := &file_tofugate_wire_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1765,7 +1853,7 @@ type GetResourceIdentitySchemas_Request struct {
 
 func (x *GetResourceIdentitySchemas_Request) Reset() {
 	*x = GetResourceIdentitySchemas_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[39]
+	mi := &file_tofugate_wire_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1777,7 +1865,7 @@ func (x *GetResourceIdentitySchemas_Request) String() string {
 func (*GetResourceIdentitySchemas_Request) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[39]
+	mi := &file_tofugate_wire_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1803,7 +1891,7 @@ type GetResourceIdentitySchemas_Response struct {
 
 func (x *GetResourceIdentitySchemas_Response) Reset() {
 	*x = GetResourceIdentitySchemas_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[40]
+	mi := &file_tofugate_wire_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1815,7 +1903,7 @@ func (x *GetResourceIdentitySchemas_Response) String() string {
 func (*GetResourceIdentitySchemas_Response) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[40]
+	mi := &file_tofugate_wire_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1853,7 +1941,7 @@ type StopProvider_Request struct {
 
 func (x *StopProvider_Request) Reset() {
 	*x = StopProvider_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[42]
+	mi := &file_tofugate_wire_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1865,7 +1953,7 @@ func (x *StopProvider_Request) String() string {
 func (*StopProvider_Request) ProtoMessage() {}
 
 func (x *StopProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[42]
+	mi := &file_tofugate_wire_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1890,7 +1978,7 @@ type StopProvider_Response struct {
 
 func (x *StopProvider_Response) Reset() {
 	*x = StopProvider_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[43]
+	mi := &file_tofugate_wire_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1902,7 +1990,7 @@ func (x *StopProvider_Response) String() string {
 func (*StopProvider_Response) ProtoMessage() {}
 
 func (x *StopProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[43]
+	mi := &file_tofugate_wire_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1934,7 +2022,7 @@ type ValidateProviderConfig_Request struct {
 
 func (x *ValidateProviderConfig_Request) Reset() {
 	*x = ValidateProviderConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[44]
+	mi := &file_tofugate_wire_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1946,7 +2034,7 @@ func (x *ValidateProviderConfig_Request) String() string {
 func (*ValidateProviderConfig_Request) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[44]
+	mi := &file_tofugate_wire_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2066,7 @@ type ValidateProviderConfig_Response struct {
 
 func (x *ValidateProviderConfig_Response) Reset() {
 	*x = ValidateProviderConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[45]
+	mi := &file_tofugate_wire_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1990,7 +2078,7 @@ func (x *ValidateProviderConfig_Response) String() string {
 func (*ValidateProviderConfig_Response) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[45]
+	mi := &file_tofugate_wire_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2024,7 +2112,7 @@ type ConfigureProvider_Request struct {
 
 func (x *ConfigureProvider_Request) Reset() {
 	*x = ConfigureProvider_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[46]
+	mi := &file_tofugate_wire_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2036,7 +2124,7 @@ func (x *ConfigureProvider_Request) String() string {
 func (*ConfigureProvider_Request) ProtoMessage() {}
 
 func (x *ConfigureProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[46]
+	mi := &file_tofugate_wire_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2082,7 +2170,7 @@ type ConfigureProvider_Response struct {
 
 func (x *ConfigureProvider_Response) Reset() {
 	*x = ConfigureProvider_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[47]
+	mi := &file_tofugate_wire_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2094,7 +2182,7 @@ func (x *ConfigureProvider_Response) String() string {
 func (*ConfigureProvider_Response) ProtoMessage() {}
 
 func (x *ConfigureProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[47]
+	mi := &file_tofugate_wire_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2128,7 +2216,7 @@ type UpgradeResourceState_Request struct {
 
 func (x *UpgradeResourceState_Request) Reset() {
 	*x = UpgradeResourceState_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[48]
+	mi := &file_tofugate_wire_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2228,7 @@ func (x *UpgradeResourceState_Request) String() string {
 func (*UpgradeResourceState_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[48]
+	mi := &file_tofugate_wire_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2187,7 +2275,7 @@ type UpgradeResourceState_Response struct {
 
 func (x *UpgradeResourceState_Response) Reset() {
 	*x = UpgradeResourceState_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[49]
+	mi := &file_tofugate_wire_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2199,7 +2287,7 @@ func (x *UpgradeResourceState_Response) String() string {
 func (*UpgradeResourceState_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[49]
+	mi := &file_tofugate_wire_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2240,7 +2328,7 @@ type UpgradeResourceIdentity_Request struct {
 
 func (x *UpgradeResourceIdentity_Request) Reset() {
 	*x = UpgradeResourceIdentity_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[50]
+	mi := &file_tofugate_wire_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2252,7 +2340,7 @@ func (x *UpgradeResourceIdentity_Request) String() string {
 func (*UpgradeResourceIdentity_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[50]
+	mi := &file_tofugate_wire_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2299,7 +2387,7 @@ type UpgradeResourceIdentity_Response struct {
 
 func (x *UpgradeResourceIdentity_Response) Reset() {
 	*x = UpgradeResourceIdentity_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[51]
+	mi := &file_tofugate_wire_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2311,7 +2399,7 @@ func (x *UpgradeResourceIdentity_Response) String() string {
 func (*UpgradeResourceIdentity_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[51]
+	mi := &file_tofugate_wire_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2352,7 +2440,7 @@ type ValidateResourceConfig_Request struct {
 
 func (x *ValidateResourceConfig_Request) Reset() {
 	*x = ValidateResourceConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[52]
+	mi := &file_tofugate_wire_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2364,7 +2452,7 @@ func (x *ValidateResourceConfig_Request) String() string {
 func (*ValidateResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[52]
+	mi := &file_tofugate_wire_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2410,7 +2498,7 @@ type ValidateResourceConfig_Response struct {
 
 func (x *ValidateResourceConfig_Response) Reset() {
 	*x = ValidateResourceConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[53]
+	mi := &file_tofugate_wire_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2422,7 +2510,7 @@ func (x *ValidateResourceConfig_Response) String() string {
 func (*ValidateResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[53]
+	mi := &file_tofugate_wire_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2461,7 +2549,7 @@ type PlanResourceChange_Request struct {
 
 func (x *PlanResourceChange_Request) Reset() {
 	*x = PlanResourceChange_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[54]
+	mi := &file_tofugate_wire_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2473,7 +2561,7 @@ func (x *PlanResourceChange_Request) String() string {
 func (*PlanResourceChange_Request) ProtoMessage() {}
 
 func (x *PlanResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[54]
+	mi := &file_tofugate_wire_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2560,7 +2648,7 @@ type PlanResourceChange_Response struct {
 
 func (x *PlanResourceChange_Response) Reset() {
 	*x = PlanResourceChange_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[55]
+	mi := &file_tofugate_wire_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2572,7 +2660,7 @@ func (x *PlanResourceChange_Response) String() string {
 func (*PlanResourceChange_Response) ProtoMessage() {}
 
 func (x *PlanResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[55]
+	mi := &file_tofugate_wire_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2652,7 +2740,7 @@ type ApplyResourceChange_Request struct {
 
 func (x *ApplyResourceChange_Request) Reset() {
 	*x = ApplyResourceChange_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[56]
+	mi := &file_tofugate_wire_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2664,7 +2752,7 @@ func (x *ApplyResourceChange_Request) String() string {
 func (*ApplyResourceChange_Request) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[56]
+	mi := &file_tofugate_wire_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2742,7 +2830,7 @@ type ApplyResourceChange_Response struct {
 
 func (x *ApplyResourceChange_Response) Reset() {
 	*x = ApplyResourceChange_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[57]
+	mi := &file_tofugate_wire_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2754,7 +2842,7 @@ func (x *ApplyResourceChange_Response) String() string {
 func (*ApplyResourceChange_Response) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[57]
+	mi := &file_tofugate_wire_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2819,7 +2907,7 @@ type ReadResource_Request struct {
 
 func (x *ReadResource_Request) Reset() {
 	*x = ReadResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[58]
+	mi := &file_tofugate_wire_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2831,7 +2919,7 @@ func (x *ReadResource_Request) String() string {
 func (*ReadResource_Request) ProtoMessage() {}
 
 func (x *ReadResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[58]
+	mi := &file_tofugate_wire_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2902,7 +2990,7 @@ type ReadResource_Response struct {
 
 func (x *ReadResource_Response) Reset() {
 	*x = ReadResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[59]
+	mi := &file_tofugate_wire_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2914,7 +3002,7 @@ func (x *ReadResource_Response) String() string {
 func (*ReadResource_Response) ProtoMessage() {}
 
 func (x *ReadResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[59]
+	mi := &file_tofugate_wire_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2977,7 +3065,7 @@ type ImportResourceState_Request struct {
 
 func (x *ImportResourceState_Request) Reset() {
 	*x = ImportResourceState_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[60]
+	mi := &file_tofugate_wire_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2989,7 +3077,7 @@ func (x *ImportResourceState_Request) String() string {
 func (*ImportResourceState_Request) ProtoMessage() {}
 
 func (x *ImportResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[60]
+	mi := &file_tofugate_wire_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3045,7 +3133,7 @@ type ImportResourceState_ImportedResource struct {
 
 func (x *ImportResourceState_ImportedResource) Reset() {
 	*x = ImportResourceState_ImportedResource{}
-	mi := &file_tofugate_wire_proto_msgTypes[61]
+	mi := &file_tofugate_wire_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3057,7 +3145,7 @@ func (x *ImportResourceState_ImportedResource) String() string {
 func (*ImportResourceState_ImportedResource) ProtoMessage() {}
 
 func (x *ImportResourceState_ImportedResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[61]
+	mi := &file_tofugate_wire_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3112,7 +3200,7 @@ type ImportResourceState_Response struct {
 
 func (x *ImportResourceState_Response) Reset() {
 	*x = ImportResourceState_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[62]
+	mi := &file_tofugate_wire_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3124,7 +3212,7 @@ func (x *ImportResourceState_Response) String() string {
 func (*ImportResourceState_Response) ProtoMessage() {}
 
 func (x *ImportResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[62]
+	mi := &file_tofugate_wire_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3171,7 +3259,7 @@ type ValidateDataResourceConfig_Request struct {
 
 func (x *ValidateDataResourceConfig_Request) Reset() {
 	*x = ValidateDataResourceConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[63]
+	mi := &file_tofugate_wire_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3183,7 +3271,7 @@ func (x *ValidateDataResourceConfig_Request) String() string {
 func (*ValidateDataResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[63]
+	mi := &file_tofugate_wire_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3222,7 +3310,7 @@ type ValidateDataResourceConfig_Response struct {
 
 func (x *ValidateDataResourceConfig_Response) Reset() {
 	*x = ValidateDataResourceConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[64]
+	mi := &file_tofugate_wire_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3234,7 +3322,7 @@ func (x *ValidateDataResourceConfig_Response) String() string {
 func (*ValidateDataResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[64]
+	mi := &file_tofugate_wire_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3269,7 +3357,7 @@ type ReadDataSource_Request struct {
 
 func (x *ReadDataSource_Request) Reset() {
 	*x = ReadDataSource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[65]
+	mi := &file_tofugate_wire_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3281,7 +3369,7 @@ func (x *ReadDataSource_Request) String() string {
 func (*ReadDataSource_Request) ProtoMessage() {}
 
 func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[65]
+	mi := &file_tofugate_wire_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3336,7 +3424,7 @@ type ReadDataSource_Response struct {
 
 func (x *ReadDataSource_Response) Reset() {
 	*x = ReadDataSource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[66]
+	mi := &file_tofugate_wire_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3348,7 +3436,7 @@ func (x *ReadDataSource_Response) String() string {
 func (*ReadDataSource_Response) ProtoMessage() {}
 
 func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[66]
+	mi := &file_tofugate_wire_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3395,7 +3483,7 @@ type ValidateEphemeralResourceConfig_Request struct {
 
 func (x *ValidateEphemeralResourceConfig_Request) Reset() {
 	*x = ValidateEphemeralResourceConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[67]
+	mi := &file_tofugate_wire_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3407,7 +3495,7 @@ func (x *ValidateEphemeralResourceConfig_Request) String() string {
 func (*ValidateEphemeralResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[67]
+	mi := &file_tofugate_wire_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3446,7 +3534,7 @@ type ValidateEphemeralResourceConfig_Response struct {
 
 func (x *ValidateEphemeralResourceConfig_Response) Reset() {
 	*x = ValidateEphemeralResourceConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[68]
+	mi := &file_tofugate_wire_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3458,7 +3546,7 @@ func (x *ValidateEphemeralResourceConfig_Response) String() string {
 func (*ValidateEphemeralResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[68]
+	mi := &file_tofugate_wire_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3492,7 +3580,7 @@ type OpenEphemeralResource_Request struct {
 
 func (x *OpenEphemeralResource_Request) Reset() {
 	*x = OpenEphemeralResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[69]
+	mi := &file_tofugate_wire_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3504,7 +3592,7 @@ func (x *OpenEphemeralResource_Request) String() string {
 func (*OpenEphemeralResource_Request) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[69]
+	mi := &file_tofugate_wire_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3554,7 +3642,7 @@ type OpenEphemeralResource_Response struct {
 
 func (x *OpenEphemeralResource_Response) Reset() {
 	*x = OpenEphemeralResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[70]
+	mi := &file_tofugate_wire_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3566,7 +3654,7 @@ func (x *OpenEphemeralResource_Response) String() string {
 func (*OpenEphemeralResource_Response) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[70]
+	mi := &file_tofugate_wire_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3627,7 +3715,7 @@ type RenewEphemeralResource_Request struct {
 
 func (x *RenewEphemeralResource_Request) Reset() {
 	*x = RenewEphemeralResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[71]
+	mi := &file_tofugate_wire_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3639,7 +3727,7 @@ func (x *RenewEphemeralResource_Request) String() string {
 func (*RenewEphemeralResource_Request) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[71]
+	mi := &file_tofugate_wire_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3680,7 +3768,7 @@ type RenewEphemeralResource_Response struct {
 
 func (x *RenewEphemeralResource_Response) Reset() {
 	*x = RenewEphemeralResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[72]
+	mi := &file_tofugate_wire_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3692,7 +3780,7 @@ func (x *RenewEphemeralResource_Response) String() string {
 func (*RenewEphemeralResource_Response) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[72]
+	mi := &file_tofugate_wire_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3739,7 +3827,7 @@ type CloseEphemeralResource_Request struct {
 
 func (x *CloseEphemeralResource_Request) Reset() {
 	*x = CloseEphemeralResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[73]
+	mi := &file_tofugate_wire_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3751,7 +3839,7 @@ func (x *CloseEphemeralResource_Request) String() string {
 func (*CloseEphemeralResource_Request) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[73]
+	mi := &file_tofugate_wire_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3790,7 +3878,7 @@ type CloseEphemeralResource_Response struct {
 
 func (x *CloseEphemeralResource_Response) Reset() {
 	*x = CloseEphemeralResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[74]
+	mi := &file_tofugate_wire_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3802,7 +3890,7 @@ func (x *CloseEphemeralResource_Response) String() string {
 func (*CloseEphemeralResource_Response) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[74]
+	mi := &file_tofugate_wire_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3825,6 +3913,110 @@ func (x *CloseEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
 	return nil
 }
 
+type CallFunction_Request struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Arguments     []*DynamicValue        `protobuf:"bytes,2,rep,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallFunction_Request) Reset() {
+	*x = CallFunction_Request{}
+	mi := &file_tofugate_wire_proto_msgTypes[77]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallFunction_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallFunction_Request) ProtoMessage() {}
+
+func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[77]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallFunction_Request.ProtoReflect.Descriptor instead.
+func (*CallFunction_Request) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 0}
+}
+
+func (x *CallFunction_Request) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CallFunction_Request) GetArguments() []*DynamicValue {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+type CallFunction_Response struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Result        *DynamicValue          `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	Error         *FunctionError         `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallFunction_Response) Reset() {
+	*x = CallFunction_Response{}
+	mi := &file_tofugate_wire_proto_msgTypes[78]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallFunction_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallFunction_Response) ProtoMessage() {}
+
+func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[78]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallFunction_Response.ProtoReflect.Descriptor instead.
+func (*CallFunction_Response) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 1}
+}
+
+func (x *CallFunction_Response) GetResult() *DynamicValue {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *CallFunction_Response) GetError() *FunctionError {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
 type Schema_Block struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	Version            int64                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
@@ -3840,7 +4032,7 @@ type Schema_Block struct {
 
 func (x *Schema_Block) Reset() {
 	*x = Schema_Block{}
-	mi := &file_tofugate_wire_proto_msgTypes[75]
+	mi := &file_tofugate_wire_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3852,7 +4044,7 @@ func (x *Schema_Block) String() string {
 func (*Schema_Block) ProtoMessage() {}
 
 func (x *Schema_Block) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[75]
+	mi := &file_tofugate_wire_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3865,7 +4057,7 @@ func (x *Schema_Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_Block.ProtoReflect.Descriptor instead.
 func (*Schema_Block) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 0}
 }
 
 func (x *Schema_Block) GetVersion() int64 {
@@ -3937,7 +4129,7 @@ type Schema_Attribute struct {
 
 func (x *Schema_Attribute) Reset() {
 	*x = Schema_Attribute{}
-	mi := &file_tofugate_wire_proto_msgTypes[76]
+	mi := &file_tofugate_wire_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3949,7 +4141,7 @@ func (x *Schema_Attribute) String() string {
 func (*Schema_Attribute) ProtoMessage() {}
 
 func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[76]
+	mi := &file_tofugate_wire_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3962,7 +4154,7 @@ func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_Attribute.ProtoReflect.Descriptor instead.
 func (*Schema_Attribute) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 1}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 1}
 }
 
 func (x *Schema_Attribute) GetName() string {
@@ -4062,7 +4254,7 @@ type Schema_NestedBlock struct {
 
 func (x *Schema_NestedBlock) Reset() {
 	*x = Schema_NestedBlock{}
-	mi := &file_tofugate_wire_proto_msgTypes[77]
+	mi := &file_tofugate_wire_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4074,7 +4266,7 @@ func (x *Schema_NestedBlock) String() string {
 func (*Schema_NestedBlock) ProtoMessage() {}
 
 func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[77]
+	mi := &file_tofugate_wire_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4087,7 +4279,7 @@ func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_NestedBlock.ProtoReflect.Descriptor instead.
 func (*Schema_NestedBlock) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 2}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 2}
 }
 
 func (x *Schema_NestedBlock) GetTypeName() string {
@@ -4139,7 +4331,7 @@ type Schema_Object struct {
 
 func (x *Schema_Object) Reset() {
 	*x = Schema_Object{}
-	mi := &file_tofugate_wire_proto_msgTypes[78]
+	mi := &file_tofugate_wire_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4151,7 +4343,7 @@ func (x *Schema_Object) String() string {
 func (*Schema_Object) ProtoMessage() {}
 
 func (x *Schema_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[78]
+	mi := &file_tofugate_wire_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4164,7 +4356,7 @@ func (x *Schema_Object) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_Object.ProtoReflect.Descriptor instead.
 func (*Schema_Object) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{18, 3}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 3}
 }
 
 func (x *Schema_Object) GetAttributes() []*Schema_Attribute {
@@ -4211,7 +4403,7 @@ type Function_Parameter struct {
 
 func (x *Function_Parameter) Reset() {
 	*x = Function_Parameter{}
-	mi := &file_tofugate_wire_proto_msgTypes[79]
+	mi := &file_tofugate_wire_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4223,7 +4415,7 @@ func (x *Function_Parameter) String() string {
 func (*Function_Parameter) ProtoMessage() {}
 
 func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[79]
+	mi := &file_tofugate_wire_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4236,7 +4428,7 @@ func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function_Parameter.ProtoReflect.Descriptor instead.
 func (*Function_Parameter) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{22, 0}
 }
 
 func (x *Function_Parameter) GetName() string {
@@ -4290,7 +4482,7 @@ type Function_Return struct {
 
 func (x *Function_Return) Reset() {
 	*x = Function_Return{}
-	mi := &file_tofugate_wire_proto_msgTypes[80]
+	mi := &file_tofugate_wire_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4302,7 +4494,7 @@ func (x *Function_Return) String() string {
 func (*Function_Return) ProtoMessage() {}
 
 func (x *Function_Return) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[80]
+	mi := &file_tofugate_wire_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4315,7 +4507,7 @@ func (x *Function_Return) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function_Return.ProtoReflect.Descriptor instead.
 func (*Function_Return) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 1}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{22, 1}
 }
 
 func (x *Function_Return) GetType() []byte {
@@ -4338,7 +4530,7 @@ type ResourceIdentitySchema_IdentityAttribute struct {
 
 func (x *ResourceIdentitySchema_IdentityAttribute) Reset() {
 	*x = ResourceIdentitySchema_IdentityAttribute{}
-	mi := &file_tofugate_wire_proto_msgTypes[81]
+	mi := &file_tofugate_wire_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4350,7 +4542,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) String() string {
 func (*ResourceIdentitySchema_IdentityAttribute) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[81]
+	mi := &file_tofugate_wire_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4363,7 +4555,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.M
 
 // Deprecated: Use ResourceIdentitySchema_IdentityAttribute.ProtoReflect.Descriptor instead.
 func (*ResourceIdentitySchema_IdentityAttribute) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{23, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{24, 0}
 }
 
 func (x *ResourceIdentitySchema_IdentityAttribute) GetName() string {
@@ -4415,7 +4607,7 @@ type AttributePath_Step struct {
 
 func (x *AttributePath_Step) Reset() {
 	*x = AttributePath_Step{}
-	mi := &file_tofugate_wire_proto_msgTypes[83]
+	mi := &file_tofugate_wire_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4427,7 +4619,7 @@ func (x *AttributePath_Step) String() string {
 func (*AttributePath_Step) ProtoMessage() {}
 
 func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[83]
+	mi := &file_tofugate_wire_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4440,7 +4632,7 @@ func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributePath_Step.ProtoReflect.Descriptor instead.
 func (*AttributePath_Step) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{28, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *AttributePath_Step) GetSelector() isAttributePath_Step_Selector {
@@ -4707,7 +4899,14 @@ const file_tofugate_wire_proto_rawDesc = "" +
 	"\n" +
 	"\b_private\x1aG\n" +
 	"\bResponse\x12;\n" +
-	"\vdiagnostics\x18\x01 \x03(\v2\x19.tofugate.wire.DiagnosticR\vdiagnostics\"\xbe\v\n" +
+	"\vdiagnostics\x18\x01 \x03(\v2\x19.tofugate.wire.DiagnosticR\vdiagnostics\"\xdd\x01\n" +
+	"\fCallFunction\x1aX\n" +
+	"\aRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x129\n" +
+	"\targuments\x18\x02 \x03(\v2\x1b.tofugate.wire.DynamicValueR\targuments\x1as\n" +
+	"\bResponse\x123\n" +
+	"\x06result\x18\x01 \x01(\v2\x1b.tofugate.wire.DynamicValueR\x06result\x122\n" +
+	"\x05error\x18\x02 \x01(\v2\x1c.tofugate.wire.FunctionErrorR\x05error\"\xbe\v\n" +
 	"\x06Schema\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x03R\aversion\x121\n" +
 	"\x05block\x18\x02 \x01(\v2\x1b.tofugate.wire.Schema.BlockR\x05block\x1a\xdf\x02\n" +
@@ -4843,7 +5042,11 @@ const file_tofugate_wire_proto_rawDesc = "" +
 	"\aUNKNOWN\x10\x00\x12\x1b\n" +
 	"\x17RESOURCE_CONFIG_UNKNOWN\x10\x01\x12\x1b\n" +
 	"\x17PROVIDER_CONFIG_UNKNOWN\x10\x02\x12\x11\n" +
-	"\rABSENT_PREREQ\x10\x03*%\n" +
+	"\rABSENT_PREREQ\x10\x03\"k\n" +
+	"\rFunctionError\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x120\n" +
+	"\x11function_argument\x18\x02 \x01(\x03H\x00R\x10functionArgument\x88\x01\x01B\x14\n" +
+	"\x12_function_argument*%\n" +
 	"\n" +
 	"StringKind\x12\t\n" +
 	"\x05PLAIN\x10\x00\x12\f\n" +
@@ -4862,7 +5065,7 @@ func file_tofugate_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_tofugate_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_tofugate_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 84)
+var file_tofugate_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 88)
 var file_tofugate_wire_proto_goTypes = []any{
 	(StringKind)(0),                             // 0: tofugate.wire.StringKind
 	(Schema_NestedBlock_NestingMode)(0),         // 1: tofugate.wire.Schema.NestedBlock.NestingMode
@@ -4887,191 +5090,198 @@ var file_tofugate_wire_proto_goTypes = []any{
 	(*OpenEphemeralResource)(nil),               // 20: tofugate.wire.OpenEphemeralResource
 	(*RenewEphemeralResource)(nil),              // 21: tofugate.wire.RenewEphemeralResource
 	(*CloseEphemeralResource)(nil),              // 22: tofugate.wire.CloseEphemeralResource
-	(*Schema)(nil),                              // 23: tofugate.wire.Schema
-	(*Diagnostic)(nil),                          // 24: tofugate.wire.Diagnostic
-	(*ServerCapabilities)(nil),                  // 25: tofugate.wire.ServerCapabilities
-	(*Function)(nil),                            // 26: tofugate.wire.Function
-	(*ActionSchema)(nil),                        // 27: tofugate.wire.ActionSchema
-	(*ResourceIdentitySchema)(nil),              // 28: tofugate.wire.ResourceIdentitySchema
-	(*DynamicValue)(nil),                        // 29: tofugate.wire.DynamicValue
-	(*ClientCapabilities)(nil),                  // 30: tofugate.wire.ClientCapabilities
-	(*RawState)(nil),                            // 31: tofugate.wire.RawState
-	(*ResourceIdentityData)(nil),                // 32: tofugate.wire.ResourceIdentityData
-	(*AttributePath)(nil),                       // 33: tofugate.wire.AttributePath
-	(*Deferred)(nil),                            // 34: tofugate.wire.Deferred
-	(*GetProviderSchema_Request)(nil),           // 35: tofugate.wire.GetProviderSchema.Request
-	(*GetProviderSchema_Response)(nil),          // 36: tofugate.wire.GetProviderSchema.Response
-	nil,                                         // 37: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	nil,                                         // 38: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	nil,                                         // 39: tofugate.wire.GetProviderSchema.Response.FunctionsEntry
-	nil,                                         // 40: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	nil,                                         // 41: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	nil,                                         // 42: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	nil,                                         // 43: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
-	(*GetResourceIdentitySchemas_Request)(nil),  // 44: tofugate.wire.GetResourceIdentitySchemas.Request
-	(*GetResourceIdentitySchemas_Response)(nil), // 45: tofugate.wire.GetResourceIdentitySchemas.Response
-	nil,                                              // 46: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	(*StopProvider_Request)(nil),                     // 47: tofugate.wire.StopProvider.Request
-	(*StopProvider_Response)(nil),                    // 48: tofugate.wire.StopProvider.Response
-	(*ValidateProviderConfig_Request)(nil),           // 49: tofugate.wire.ValidateProviderConfig.Request
-	(*ValidateProviderConfig_Response)(nil),          // 50: tofugate.wire.ValidateProviderConfig.Response
-	(*ConfigureProvider_Request)(nil),                // 51: tofugate.wire.ConfigureProvider.Request
-	(*ConfigureProvider_Response)(nil),               // 52: tofugate.wire.ConfigureProvider.Response
-	(*UpgradeResourceState_Request)(nil),             // 53: tofugate.wire.UpgradeResourceState.Request
-	(*UpgradeResourceState_Response)(nil),            // 54: tofugate.wire.UpgradeResourceState.Response
-	(*UpgradeResourceIdentity_Request)(nil),          // 55: tofugate.wire.UpgradeResourceIdentity.Request
-	(*UpgradeResourceIdentity_Response)(nil),         // 56: tofugate.wire.UpgradeResourceIdentity.Response
-	(*ValidateResourceConfig_Request)(nil),           // 57: tofugate.wire.ValidateResourceConfig.Request
-	(*ValidateResourceConfig_Response)(nil),          // 58: tofugate.wire.ValidateResourceConfig.Response
-	(*PlanResourceChange_Request)(nil),               // 59: tofugate.wire.PlanResourceChange.Request
-	(*PlanResourceChange_Response)(nil),              // 60: tofugate.wire.PlanResourceChange.Response
-	(*ApplyResourceChange_Request)(nil),              // 61: tofugate.wire.ApplyResourceChange.Request
-	(*ApplyResourceChange_Response)(nil),             // 62: tofugate.wire.ApplyResourceChange.Response
-	(*ReadResource_Request)(nil),                     // 63: tofugate.wire.ReadResource.Request
-	(*ReadResource_Response)(nil),                    // 64: tofugate.wire.ReadResource.Response
-	(*ImportResourceState_Request)(nil),              // 65: tofugate.wire.ImportResourceState.Request
-	(*ImportResourceState_ImportedResource)(nil),     // 66: tofugate.wire.ImportResourceState.ImportedResource
-	(*ImportResourceState_Response)(nil),             // 67: tofugate.wire.ImportResourceState.Response
-	(*ValidateDataResourceConfig_Request)(nil),       // 68: tofugate.wire.ValidateDataResourceConfig.Request
-	(*ValidateDataResourceConfig_Response)(nil),      // 69: tofugate.wire.ValidateDataResourceConfig.Response
-	(*ReadDataSource_Request)(nil),                   // 70: tofugate.wire.ReadDataSource.Request
-	(*ReadDataSource_Response)(nil),                  // 71: tofugate.wire.ReadDataSource.Response
-	(*ValidateEphemeralResourceConfig_Request)(nil),  // 72: tofugate.wire.ValidateEphemeralResourceConfig.Request
-	(*ValidateEphemeralResourceConfig_Response)(nil), // 73: tofugate.wire.ValidateEphemeralResourceConfig.Response
-	(*OpenEphemeralResource_Request)(nil),            // 74: tofugate.wire.OpenEphemeralResource.Request
-	(*OpenEphemeralResource_Response)(nil),           // 75: tofugate.wire.OpenEphemeralResource.Response
-	(*RenewEphemeralResource_Request)(nil),           // 76: tofugate.wire.RenewEphemeralResource.Request
-	(*RenewEphemeralResource_Response)(nil),          // 77: tofugate.wire.RenewEphemeralResource.Response
-	(*CloseEphemeralResource_Request)(nil),           // 78: tofugate.wire.CloseEphemeralResource.Request
-	(*CloseEphemeralResource_Response)(nil),          // 79: tofugate.wire.CloseEphemeralResource.Response
-	(*Schema_Block)(nil),                             // 80: tofugate.wire.Schema.Block
-	(*Schema_Attribute)(nil),                         // 81: tofugate.wire.Schema.Attribute
-	(*Schema_NestedBlock)(nil),                       // 82: tofugate.wire.Schema.NestedBlock
-	(*Schema_Object)(nil),                            // 83: tofugate.wire.Schema.Object
-	(*Function_Parameter)(nil),                       // 84: tofugate.wire.Function.Parameter
-	(*Function_Return)(nil),                          // 85: tofugate.wire.Function.Return
-	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 86: tofugate.wire.ResourceIdentitySchema.IdentityAttribute
-	nil,                           // 87: tofugate.wire.RawState.FlatmapEntry
-	(*AttributePath_Step)(nil),    // 88: tofugate.wire.AttributePath.Step
-	(*timestamppb.Timestamp)(nil), // 89: google.protobuf.Timestamp
+	(*CallFunction)(nil),                        // 23: tofugate.wire.CallFunction
+	(*Schema)(nil),                              // 24: tofugate.wire.Schema
+	(*Diagnostic)(nil),                          // 25: tofugate.wire.Diagnostic
+	(*ServerCapabilities)(nil),                  // 26: tofugate.wire.ServerCapabilities
+	(*Function)(nil),                            // 27: tofugate.wire.Function
+	(*ActionSchema)(nil),                        // 28: tofugate.wire.ActionSchema
+	(*ResourceIdentitySchema)(nil),              // 29: tofugate.wire.ResourceIdentitySchema
+	(*DynamicValue)(nil),                        // 30: tofugate.wire.DynamicValue
+	(*ClientCapabilities)(nil),                  // 31: tofugate.wire.ClientCapabilities
+	(*RawState)(nil),                            // 32: tofugate.wire.RawState
+	(*ResourceIdentityData)(nil),                // 33: tofugate.wire.ResourceIdentityData
+	(*AttributePath)(nil),                       // 34: tofugate.wire.AttributePath
+	(*Deferred)(nil),                            // 35: tofugate.wire.Deferred
+	(*FunctionError)(nil),                       // 36: tofugate.wire.FunctionError
+	(*GetProviderSchema_Request)(nil),           // 37: tofugate.wire.GetProviderSchema.Request
+	(*GetProviderSchema_Response)(nil),          // 38: tofugate.wire.GetProviderSchema.Response
+	nil,                                         // 39: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	nil,                                         // 40: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	nil,                                         // 41: tofugate.wire.GetProviderSchema.Response.FunctionsEntry
+	nil,                                         // 42: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	nil,                                         // 43: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	nil,                                         // 44: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	nil,                                         // 45: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
+	(*GetResourceIdentitySchemas_Request)(nil),  // 46: tofugate.wire.GetResourceIdentitySchemas.Request
+	(*GetResourceIdentitySchemas_Response)(nil), // 47: tofugate.wire.GetResourceIdentitySchemas.Response
+	nil,                                              // 48: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	(*StopProvider_Request)(nil),                     // 49: tofugate.wire.StopProvider.Request
+	(*StopProvider_Response)(nil),                    // 50: tofugate.wire.StopProvider.Response
+	(*ValidateProviderConfig_Request)(nil),           // 51: tofugate.wire.ValidateProviderConfig.Request
+	(*ValidateProviderConfig_Response)(nil),          // 52: tofugate.wire.ValidateProviderConfig.Response
+	(*ConfigureProvider_Request)(nil),                // 53: tofugate.wire.ConfigureProvider.Request
+	(*ConfigureProvider_Response)(nil),               // 54: tofugate.wire.ConfigureProvider.Response
+	(*UpgradeResourceState_Request)(nil),             // 55: tofugate.wire.UpgradeResourceState.Request
+	(*UpgradeResourceState_Response)(nil),            // 56: tofugate.wire.UpgradeResourceState.Response
+	(*UpgradeResourceIdentity_Request)(nil),          // 57: tofugate.wire.UpgradeResourceIdentity.Request
+	(*UpgradeResourceIdentity_Response)(nil),         // 58: tofugate.wire.UpgradeResourceIdentity.Response
+	(*ValidateResourceConfig_Request)(nil),           // 59: tofugate.wire.ValidateResourceConfig.Request
+	(*ValidateResourceConfig_Response)(nil),          // 60: tofugate.wire.ValidateResourceConfig.Response
+	(*PlanResourceChange_Request)(nil),               // 61: tofugate.wire.PlanResourceChange.Request
+	(*PlanResourceChange_Response)(nil),              // 62: tofugate.wire.PlanResourceChange.Response
+	(*ApplyResourceChange_Request)(nil),              // 63: tofugate.wire.ApplyResourceChange.Request
+	(*ApplyResourceChange_Response)(nil),             // 64: tofugate.wire.ApplyResourceChange.Response
+	(*ReadResource_Request)(nil),                     // 65: tofugate.wire.ReadResource.Request
+	(*ReadResource_Response)(nil),                    // 66: tofugate.wire.ReadResource.Response
+	(*ImportResourceState_Request)(nil),              // 67: tofugate.wire.ImportResourceState.Request
+	(*ImportResourceState_ImportedResource)(nil),     // 68: tofugate.wire.ImportResourceState.ImportedResource
+	(*ImportResourceState_Response)(nil),             // 69: tofugate.wire.ImportResourceState.Response
+	(*ValidateDataResourceConfig_Request)(nil),       // 70: tofugate.wire.ValidateDataResourceConfig.Request
+	(*ValidateDataResourceConfig_Response)(nil),      // 71: tofugate.wire.ValidateDataResourceConfig.Response
+	(*ReadDataSource_Request)(nil),                   // 72: tofugate.wire.ReadDataSource.Request
+	(*ReadDataSource_Response)(nil),                  // 73: tofugate.wire.ReadDataSource.Response
+	(*ValidateEphemeralResourceConfig_Request)(nil),  // 74: tofugate.wire.ValidateEphemeralResourceConfig.Request
+	(*ValidateEphemeralResourceConfig_Response)(nil), // 75: tofugate.wire.ValidateEphemeralResourceConfig.Response
+	(*OpenEphemeralResource_Request)(nil),            // 76: tofugate.wire.OpenEphemeralResource.Request
+	(*OpenEphemeralResource_Response)(nil),           // 77: tofugate.wire.OpenEphemeralResource.Response
+	(*RenewEphemeralResource_Request)(nil),           // 78: tofugate.wire.RenewEphemeralResource.Request
+	(*RenewEphemeralResource_Response)(nil),          // 79: tofugate.wire.RenewEphemeralResource.Response
+	(*CloseEphemeralResource_Request)(nil),           // 80: tofugate.wire.CloseEphemeralResource.Request
+	(*CloseEphemeralResource_Response)(nil),          // 81: tofugate.wire.CloseEphemeralResource.Response
+	(*CallFunction_Request)(nil),                     // 82: tofugate.wire.CallFunction.Request
+	(*CallFunction_Response)(nil),                    // 83: tofugate.wire.CallFunction.Response
+	(*Schema_Block)(nil),                             // 84: tofugate.wire.Schema.Block
+	(*Schema_Attribute)(nil),                         // 85: tofugate.wire.Schema.Attribute
+	(*Schema_NestedBlock)(nil),                       // 86: tofugate.wire.Schema.NestedBlock
+	(*Schema_Object)(nil),                            // 87: tofugate.wire.Schema.Object
+	(*Function_Parameter)(nil),                       // 88: tofugate.wire.Function.Parameter
+	(*Function_Return)(nil),                          // 89: tofugate.wire.Function.Return
+	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 90: tofugate.wire.ResourceIdentitySchema.IdentityAttribute
+	nil,                           // 91: tofugate.wire.RawState.FlatmapEntry
+	(*AttributePath_Step)(nil),    // 92: tofugate.wire.AttributePath.Step
+	(*timestamppb.Timestamp)(nil), // 93: google.protobuf.Timestamp
 }
 var file_tofugate_wire_proto_depIdxs = []int32{
-	80,  // 0: tofugate.wire.Schema.block:type_name -> tofugate.wire.Schema.Block
+	84,  // 0: tofugate.wire.Schema.block:type_name -> tofugate.wire.Schema.Block
 	3,   // 1: tofugate.wire.Diagnostic.severity:type_name -> tofugate.wire.Diagnostic.Severity
-	33,  // 2: tofugate.wire.Diagnostic.attribute:type_name -> tofugate.wire.AttributePath
-	84,  // 3: tofugate.wire.Function.parameters:type_name -> tofugate.wire.Function.Parameter
-	84,  // 4: tofugate.wire.Function.variadic_parameter:type_name -> tofugate.wire.Function.Parameter
-	85,  // 5: tofugate.wire.Function.return:type_name -> tofugate.wire.Function.Return
+	34,  // 2: tofugate.wire.Diagnostic.attribute:type_name -> tofugate.wire.AttributePath
+	88,  // 3: tofugate.wire.Function.parameters:type_name -> tofugate.wire.Function.Parameter
+	88,  // 4: tofugate.wire.Function.variadic_parameter:type_name -> tofugate.wire.Function.Parameter
+	89,  // 5: tofugate.wire.Function.return:type_name -> tofugate.wire.Function.Return
 	0,   // 6: tofugate.wire.Function.description_kind:type_name -> tofugate.wire.StringKind
-	23,  // 7: tofugate.wire.ActionSchema.schema:type_name -> tofugate.wire.Schema
-	86,  // 8: tofugate.wire.ResourceIdentitySchema.identity_attributes:type_name -> tofugate.wire.ResourceIdentitySchema.IdentityAttribute
-	87,  // 9: tofugate.wire.RawState.flatmap:type_name -> tofugate.wire.RawState.FlatmapEntry
-	29,  // 10: tofugate.wire.ResourceIdentityData.identity_data:type_name -> tofugate.wire.DynamicValue
-	88,  // 11: tofugate.wire.AttributePath.steps:type_name -> tofugate.wire.AttributePath.Step
+	24,  // 7: tofugate.wire.ActionSchema.schema:type_name -> tofugate.wire.Schema
+	90,  // 8: tofugate.wire.ResourceIdentitySchema.identity_attributes:type_name -> tofugate.wire.ResourceIdentitySchema.IdentityAttribute
+	91,  // 9: tofugate.wire.RawState.flatmap:type_name -> tofugate.wire.RawState.FlatmapEntry
+	30,  // 10: tofugate.wire.ResourceIdentityData.identity_data:type_name -> tofugate.wire.DynamicValue
+	92,  // 11: tofugate.wire.AttributePath.steps:type_name -> tofugate.wire.AttributePath.Step
 	4,   // 12: tofugate.wire.Deferred.reason:type_name -> tofugate.wire.Deferred.Reason
-	23,  // 13: tofugate.wire.GetProviderSchema.Response.provider:type_name -> tofugate.wire.Schema
-	37,  // 14: tofugate.wire.GetProviderSchema.Response.resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	38,  // 15: tofugate.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	24,  // 16: tofugate.wire.GetProviderSchema.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	23,  // 17: tofugate.wire.GetProviderSchema.Response.provider_meta:type_name -> tofugate.wire.Schema
-	25,  // 18: tofugate.wire.GetProviderSchema.Response.server_capabilities:type_name -> tofugate.wire.ServerCapabilities
-	39,  // 19: tofugate.wire.GetProviderSchema.Response.functions:type_name -> tofugate.wire.GetProviderSchema.Response.FunctionsEntry
-	40,  // 20: tofugate.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	41,  // 21: tofugate.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	42,  // 22: tofugate.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	43,  // 23: tofugate.wire.GetProviderSchema.Response.action_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
-	23,  // 24: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	23,  // 25: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	26,  // 26: tofugate.wire.GetProviderSchema.Response.FunctionsEntry.value:type_name -> tofugate.wire.Function
-	23,  // 27: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	23,  // 28: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	23,  // 29: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry.value:type_name -> tofugate.wire.Schema
-	27,  // 30: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry.value:type_name -> tofugate.wire.ActionSchema
-	46,  // 31: tofugate.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	24,  // 32: tofugate.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	28,  // 33: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> tofugate.wire.ResourceIdentitySchema
-	29,  // 34: tofugate.wire.ValidateProviderConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	24,  // 35: tofugate.wire.ValidateProviderConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	29,  // 36: tofugate.wire.ConfigureProvider.Request.config:type_name -> tofugate.wire.DynamicValue
-	30,  // 37: tofugate.wire.ConfigureProvider.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	24,  // 38: tofugate.wire.ConfigureProvider.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	31,  // 39: tofugate.wire.UpgradeResourceState.Request.raw_state:type_name -> tofugate.wire.RawState
-	29,  // 40: tofugate.wire.UpgradeResourceState.Response.upgraded_state:type_name -> tofugate.wire.DynamicValue
-	24,  // 41: tofugate.wire.UpgradeResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	31,  // 42: tofugate.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> tofugate.wire.RawState
-	32,  // 43: tofugate.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> tofugate.wire.ResourceIdentityData
-	24,  // 44: tofugate.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	29,  // 45: tofugate.wire.ValidateResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	30,  // 46: tofugate.wire.ValidateResourceConfig.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	24,  // 47: tofugate.wire.ValidateResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	29,  // 48: tofugate.wire.PlanResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
-	29,  // 49: tofugate.wire.PlanResourceChange.Request.proposed_new_state:type_name -> tofugate.wire.DynamicValue
-	29,  // 50: tofugate.wire.PlanResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
-	29,  // 51: tofugate.wire.PlanResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	30,  // 52: tofugate.wire.PlanResourceChange.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	32,  // 53: tofugate.wire.PlanResourceChange.Request.prior_identity:type_name -> tofugate.wire.ResourceIdentityData
-	29,  // 54: tofugate.wire.PlanResourceChange.Response.planned_state:type_name -> tofugate.wire.DynamicValue
-	33,  // 55: tofugate.wire.PlanResourceChange.Response.requires_replace:type_name -> tofugate.wire.AttributePath
-	24,  // 56: tofugate.wire.PlanResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	34,  // 57: tofugate.wire.PlanResourceChange.Response.deferred:type_name -> tofugate.wire.Deferred
-	32,  // 58: tofugate.wire.PlanResourceChange.Response.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
-	29,  // 59: tofugate.wire.ApplyResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
-	29,  // 60: tofugate.wire.ApplyResourceChange.Request.planned_state:type_name -> tofugate.wire.DynamicValue
-	29,  // 61: tofugate.wire.ApplyResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
-	29,  // 62: tofugate.wire.ApplyResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	32,  // 63: tofugate.wire.ApplyResourceChange.Request.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
-	29,  // 64: tofugate.wire.ApplyResourceChange.Response.new_state:type_name -> tofugate.wire.DynamicValue
-	24,  // 65: tofugate.wire.ApplyResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	32,  // 66: tofugate.wire.ApplyResourceChange.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
-	29,  // 67: tofugate.wire.ReadResource.Request.current_state:type_name -> tofugate.wire.DynamicValue
-	29,  // 68: tofugate.wire.ReadResource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	30,  // 69: tofugate.wire.ReadResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	32,  // 70: tofugate.wire.ReadResource.Request.current_identity:type_name -> tofugate.wire.ResourceIdentityData
-	29,  // 71: tofugate.wire.ReadResource.Response.new_state:type_name -> tofugate.wire.DynamicValue
-	24,  // 72: tofugate.wire.ReadResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	34,  // 73: tofugate.wire.ReadResource.Response.deferred:type_name -> tofugate.wire.Deferred
-	32,  // 74: tofugate.wire.ReadResource.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
-	30,  // 75: tofugate.wire.ImportResourceState.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	32,  // 76: tofugate.wire.ImportResourceState.Request.identity:type_name -> tofugate.wire.ResourceIdentityData
-	29,  // 77: tofugate.wire.ImportResourceState.ImportedResource.state:type_name -> tofugate.wire.DynamicValue
-	32,  // 78: tofugate.wire.ImportResourceState.ImportedResource.identity:type_name -> tofugate.wire.ResourceIdentityData
-	66,  // 79: tofugate.wire.ImportResourceState.Response.imported_resources:type_name -> tofugate.wire.ImportResourceState.ImportedResource
-	24,  // 80: tofugate.wire.ImportResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	34,  // 81: tofugate.wire.ImportResourceState.Response.deferred:type_name -> tofugate.wire.Deferred
-	29,  // 82: tofugate.wire.ValidateDataResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	24,  // 83: tofugate.wire.ValidateDataResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	29,  // 84: tofugate.wire.ReadDataSource.Request.config:type_name -> tofugate.wire.DynamicValue
-	29,  // 85: tofugate.wire.ReadDataSource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	30,  // 86: tofugate.wire.ReadDataSource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	29,  // 87: tofugate.wire.ReadDataSource.Response.state:type_name -> tofugate.wire.DynamicValue
-	24,  // 88: tofugate.wire.ReadDataSource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	34,  // 89: tofugate.wire.ReadDataSource.Response.deferred:type_name -> tofugate.wire.Deferred
-	29,  // 90: tofugate.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	24,  // 91: tofugate.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	29,  // 92: tofugate.wire.OpenEphemeralResource.Request.config:type_name -> tofugate.wire.DynamicValue
-	30,  // 93: tofugate.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	24,  // 94: tofugate.wire.OpenEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	89,  // 95: tofugate.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	29,  // 96: tofugate.wire.OpenEphemeralResource.Response.result:type_name -> tofugate.wire.DynamicValue
-	34,  // 97: tofugate.wire.OpenEphemeralResource.Response.deferred:type_name -> tofugate.wire.Deferred
-	24,  // 98: tofugate.wire.RenewEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	89,  // 99: tofugate.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	24,  // 100: tofugate.wire.CloseEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	81,  // 101: tofugate.wire.Schema.Block.attributes:type_name -> tofugate.wire.Schema.Attribute
-	82,  // 102: tofugate.wire.Schema.Block.block_types:type_name -> tofugate.wire.Schema.NestedBlock
-	0,   // 103: tofugate.wire.Schema.Block.description_kind:type_name -> tofugate.wire.StringKind
-	83,  // 104: tofugate.wire.Schema.Attribute.nested_type:type_name -> tofugate.wire.Schema.Object
-	0,   // 105: tofugate.wire.Schema.Attribute.description_kind:type_name -> tofugate.wire.StringKind
-	80,  // 106: tofugate.wire.Schema.NestedBlock.block:type_name -> tofugate.wire.Schema.Block
-	1,   // 107: tofugate.wire.Schema.NestedBlock.nesting:type_name -> tofugate.wire.Schema.NestedBlock.NestingMode
-	81,  // 108: tofugate.wire.Schema.Object.attributes:type_name -> tofugate.wire.Schema.Attribute
-	2,   // 109: tofugate.wire.Schema.Object.nesting:type_name -> tofugate.wire.Schema.Object.NestingMode
-	0,   // 110: tofugate.wire.Function.Parameter.description_kind:type_name -> tofugate.wire.StringKind
-	111, // [111:111] is the sub-list for method output_type
-	111, // [111:111] is the sub-list for method input_type
-	111, // [111:111] is the sub-list for extension type_name
-	111, // [111:111] is the sub-list for extension extendee
-	0,   // [0:111] is the sub-list for field type_name
+	24,  // 13: tofugate.wire.GetProviderSchema.Response.provider:type_name -> tofugate.wire.Schema
+	39,  // 14: tofugate.wire.GetProviderSchema.Response.resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	40,  // 15: tofugate.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	25,  // 16: tofugate.wire.GetProviderSchema.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	24,  // 17: tofugate.wire.GetProviderSchema.Response.provider_meta:type_name -> tofugate.wire.Schema
+	26,  // 18: tofugate.wire.GetProviderSchema.Response.server_capabilities:type_name -> tofugate.wire.ServerCapabilities
+	41,  // 19: tofugate.wire.GetProviderSchema.Response.functions:type_name -> tofugate.wire.GetProviderSchema.Response.FunctionsEntry
+	42,  // 20: tofugate.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	43,  // 21: tofugate.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	44,  // 22: tofugate.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	45,  // 23: tofugate.wire.GetProviderSchema.Response.action_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
+	24,  // 24: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	24,  // 25: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	27,  // 26: tofugate.wire.GetProviderSchema.Response.FunctionsEntry.value:type_name -> tofugate.wire.Function
+	24,  // 27: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	24,  // 28: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	24,  // 29: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry.value:type_name -> tofugate.wire.Schema
+	28,  // 30: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry.value:type_name -> tofugate.wire.ActionSchema
+	48,  // 31: tofugate.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	25,  // 32: tofugate.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	29,  // 33: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> tofugate.wire.ResourceIdentitySchema
+	30,  // 34: tofugate.wire.ValidateProviderConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	25,  // 35: tofugate.wire.ValidateProviderConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	30,  // 36: tofugate.wire.ConfigureProvider.Request.config:type_name -> tofugate.wire.DynamicValue
+	31,  // 37: tofugate.wire.ConfigureProvider.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	25,  // 38: tofugate.wire.ConfigureProvider.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 39: tofugate.wire.UpgradeResourceState.Request.raw_state:type_name -> tofugate.wire.RawState
+	30,  // 40: tofugate.wire.UpgradeResourceState.Response.upgraded_state:type_name -> tofugate.wire.DynamicValue
+	25,  // 41: tofugate.wire.UpgradeResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 42: tofugate.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> tofugate.wire.RawState
+	33,  // 43: tofugate.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> tofugate.wire.ResourceIdentityData
+	25,  // 44: tofugate.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	30,  // 45: tofugate.wire.ValidateResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	31,  // 46: tofugate.wire.ValidateResourceConfig.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	25,  // 47: tofugate.wire.ValidateResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	30,  // 48: tofugate.wire.PlanResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
+	30,  // 49: tofugate.wire.PlanResourceChange.Request.proposed_new_state:type_name -> tofugate.wire.DynamicValue
+	30,  // 50: tofugate.wire.PlanResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
+	30,  // 51: tofugate.wire.PlanResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	31,  // 52: tofugate.wire.PlanResourceChange.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	33,  // 53: tofugate.wire.PlanResourceChange.Request.prior_identity:type_name -> tofugate.wire.ResourceIdentityData
+	30,  // 54: tofugate.wire.PlanResourceChange.Response.planned_state:type_name -> tofugate.wire.DynamicValue
+	34,  // 55: tofugate.wire.PlanResourceChange.Response.requires_replace:type_name -> tofugate.wire.AttributePath
+	25,  // 56: tofugate.wire.PlanResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	35,  // 57: tofugate.wire.PlanResourceChange.Response.deferred:type_name -> tofugate.wire.Deferred
+	33,  // 58: tofugate.wire.PlanResourceChange.Response.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
+	30,  // 59: tofugate.wire.ApplyResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
+	30,  // 60: tofugate.wire.ApplyResourceChange.Request.planned_state:type_name -> tofugate.wire.DynamicValue
+	30,  // 61: tofugate.wire.ApplyResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
+	30,  // 62: tofugate.wire.ApplyResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	33,  // 63: tofugate.wire.ApplyResourceChange.Request.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
+	30,  // 64: tofugate.wire.ApplyResourceChange.Response.new_state:type_name -> tofugate.wire.DynamicValue
+	25,  // 65: tofugate.wire.ApplyResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	33,  // 66: tofugate.wire.ApplyResourceChange.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
+	30,  // 67: tofugate.wire.ReadResource.Request.current_state:type_name -> tofugate.wire.DynamicValue
+	30,  // 68: tofugate.wire.ReadResource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	31,  // 69: tofugate.wire.ReadResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	33,  // 70: tofugate.wire.ReadResource.Request.current_identity:type_name -> tofugate.wire.ResourceIdentityData
+	30,  // 71: tofugate.wire.ReadResource.Response.new_state:type_name -> tofugate.wire.DynamicValue
+	25,  // 72: tofugate.wire.ReadResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	35,  // 73: tofugate.wire.ReadResource.Response.deferred:type_name -> tofugate.wire.Deferred
+	33,  // 74: tofugate.wire.ReadResource.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
+	31,  // 75: tofugate.wire.ImportResourceState.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	33,  // 76: tofugate.wire.ImportResourceState.Request.identity:type_name -> tofugate.wire.ResourceIdentityData
+	30,  // 77: tofugate.wire.ImportResourceState.ImportedResource.state:type_name -> tofugate.wire.DynamicValue
+	33,  // 78: tofugate.wire.ImportResourceState.ImportedResource.identity:type_name -> tofugate.wire.ResourceIdentityData
+	68,  // 79: tofugate.wire.ImportResourceState.Response.imported_resources:type_name -> tofugate.wire.ImportResourceState.ImportedResource
+	25,  // 80: tofugate.wire.ImportResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	35,  // 81: tofugate.wire.ImportResourceState.Response.deferred:type_name -> tofugate.wire.Deferred
+	30,  // 82: tofugate.wire.ValidateDataResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	25,  // 83: tofugate.wire.ValidateDataResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	30,  // 84: tofugate.wire.ReadDataSource.Request.config:type_name -> tofugate.wire.DynamicValue
+	30,  // 85: tofugate.wire.ReadDataSource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	31,  // 86: tofugate.wire.ReadDataSource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	30,  // 87: tofugate.wire.ReadDataSource.Response.state:type_name -> tofugate.wire.DynamicValue
+	25,  // 88: tofugate.wire.ReadDataSource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	35,  // 89: tofugate.wire.ReadDataSource.Response.deferred:type_name -> tofugate.wire.Deferred
+	30,  // 90: tofugate.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	25,  // 91: tofugate.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	30,  // 92: tofugate.wire.OpenEphemeralResource.Request.config:type_name -> tofugate.wire.DynamicValue
+	31,  // 93: tofugate.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	25,  // 94: tofugate.wire.OpenEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	93,  // 95: tofugate.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	30,  // 96: tofugate.wire.OpenEphemeralResource.Response.result:type_name -> tofugate.wire.DynamicValue
+	35,  // 97: tofugate.wire.OpenEphemeralResource.Response.deferred:type_name -> tofugate.wire.Deferred
+	25,  // 98: tofugate.wire.RenewEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	93,  // 99: tofugate.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	25,  // 100: tofugate.wire.CloseEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	30,  // 101: tofugate.wire.CallFunction.Request.arguments:type_name -> tofugate.wire.DynamicValue
+	30,  // 102: tofugate.wire.CallFunction.Response.result:type_name -> tofugate.wire.DynamicValue
+	36,  // 103: tofugate.wire.CallFunction.Response.error:type_name -> tofugate.wire.FunctionError
+	85,  // 104: tofugate.wire.Schema.Block.attributes:type_name -> tofugate.wire.Schema.Attribute
+	86,  // 105: tofugate.wire.Schema.Block.block_types:type_name -> tofugate.wire.Schema.NestedBlock
+	0,   // 106: tofugate.wire.Schema.Block.description_kind:type_name -> tofugate.wire.StringKind
+	87,  // 107: tofugate.wire.Schema.Attribute.nested_type:type_name -> tofugate.wire.Schema.Object
+	0,   // 108: tofugate.wire.Schema.Attribute.description_kind:type_name -> tofugate.wire.StringKind
+	84,  // 109: tofugate.wire.Schema.NestedBlock.block:type_name -> tofugate.wire.Schema.Block
+	1,   // 110: tofugate.wire.Schema.NestedBlock.nesting:type_name -> tofugate.wire.Schema.NestedBlock.NestingMode
+	85,  // 111: tofugate.wire.Schema.Object.attributes:type_name -> tofugate.wire.Schema.Attribute
+	2,   // 112: tofugate.wire.Schema.Object.nesting:type_name -> tofugate.wire.Schema.Object.NestingMode
+	0,   // 113: tofugate.wire.Function.Parameter.description_kind:type_name -> tofugate.wire.StringKind
+	114, // [114:114] is the sub-list for method output_type
+	114, // [114:114] is the sub-list for method input_type
+	114, // [114:114] is the sub-list for extension type_name
+	114, // [114:114] is the sub-list for extension extendee
+	0,   // [0:114] is the sub-list for field type_name
 }
 
 func init() { file_tofugate_wire_proto_init() }
@@ -5079,11 +5289,12 @@ func file_tofugate_wire_proto_init() {
 	if File_tofugate_wire_proto != nil {
 		return
 	}
-	file_tofugate_wire_proto_msgTypes[70].OneofWrappers = []any{}
-	file_tofugate_wire_proto_msgTypes[71].OneofWrappers = []any{}
+	file_tofugate_wire_proto_msgTypes[31].OneofWrappers = []any{}
 	file_tofugate_wire_proto_msgTypes[72].OneofWrappers = []any{}
 	file_tofugate_wire_proto_msgTypes[73].OneofWrappers = []any{}
-	file_tofugate_wire_proto_msgTypes[83].OneofWrappers = []any{
+	file_tofugate_wire_proto_msgTypes[74].OneofWrappers = []any{}
+	file_tofugate_wire_proto_msgTypes[75].OneofWrappers = []any{}
+	file_tofugate_wire_proto_msgTypes[87].OneofWrappers = []any{
 		(*AttributePath_Step_AttributeName)(nil),
 		(*AttributePath_Step_ElementKeyString)(nil),
 		(*AttributePath_Step_ElementKeyInt)(nil),
@@ -5094,7 +5305,7 @@ func file_tofugate_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tofugate_wire_proto_rawDesc), len(file_tofugate_wire_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   84,
+			NumMessages:   88,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -42,6 +42,7 @@ var calls = []string{
 	"ReadResource", "ImportResourceState",
 	"ValidateDataResourceConfig", "ReadDataSource",
 	"ValidateEphemeralResourceConfig", "OpenEphemeralResource", "RenewEphemeralResource", "CloseEphemeralResource",
+	"CallFunction",
 }
 
 func main() {
