@@ -71,7 +71,7 @@ linters:
     # Imports point only down this list:
     #
     #   cmd, server, cli, api, fleet, gateway, openapi, view and tfstate, stack, engine, journal, record,
-    #   tenant, catalog, config, rules, tofu, store, vault, api/client, then doc, expr, auth, logs, problem,
+    #   tenant, catalog, builtin, config, rules, tofu, store, vault, api/client, then doc, expr, auth, logs, problem,
     #   retry, fair and sandbox.
     #
     # Each rule is named for what it guards, and `files` lists the packages below that.
@@ -81,69 +81,69 @@ linters:
         server:
           files:
             - "${base-path}/{api,rules,tofu,store,vault}/**"
-            - "${base-path}/internal/{cli,fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{cli,fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/server", desc: imports point only down}]
         cli:
           files:
             - "${base-path}/{api,rules,tofu,store,vault}/**"
-            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/cli", desc: imports point only down}]
         api:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/api$", desc: imports point only down}]
         fleet:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/fleet", desc: imports point only down}]
         gateway:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/gateway", desc: imports point only down}]
         openapi:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{view,tfstate,stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/openapi", desc: imports point only down}]
         view:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{stack,engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny:
             - {pkg: "github.com/tofugate/tofugate/internal/view", desc: imports point only down}
             - {pkg: "github.com/tofugate/tofugate/internal/tfstate", desc: imports point only down}
         stack:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{engine,journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/stack", desc: imports point only down}]
         engine:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{journal,record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/engine", desc: imports point only down}]
         journal:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{record,tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/journal", desc: imports point only down}]
         record:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{tenant,catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/record", desc: imports point only down}]
         tenant:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{catalog,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/tenant", desc: imports point only down}]
         catalog:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/catalog", desc: imports point only down}]
         config:
           files:

@@ -21,6 +21,8 @@ type Spec struct {
 	Value cty.Value // unmarked, by the provider's names, and conforming to the schema
 	// Secret points at what is sensitive because of where it came from, whatever the schema says.
 	Secret []string
+	// Nulls names the variables of a module that are null because the caller says so.
+	Nulls []string
 }
 
 // Decode reads a caller's spec. A write-only value is not required where there is an object
@@ -45,7 +47,7 @@ func (t *Type) decode(d decoder, spec *doc.Node) (*Spec, error) {
 	if len(d.faults) > 0 {
 		return nil, problem.Of(problem.Invalid, d.faults...)
 	}
-	return &Spec{Value: v, Secret: d.secretPointers(t.Root(), spec, "")}, nil
+	return &Spec{Value: v, Secret: d.secretPointers(t.Root(), spec, ""), Nulls: t.nulls(spec)}, nil
 }
 
 // decoder reads a tree against a field, and gathers every fault. Where it finds one it goes on with
@@ -172,7 +174,7 @@ func (d *decoder) object(f *Field, n *doc.Node, pointer string) cty.Value {
 		child := d.find(f, entry.Key)
 		if child == nil {
 			d.fault(at, entry.Pos, "is not an attribute%s", d.suggest(f, entry.Key))
-		} else if !entry.Value.IsNull() && d.settable(child, entry, at) {
+		} else if child.given(entry.Value) && d.settable(child, entry, at) {
 			attributes[child.Name], given[child] = d.value(child, entry.Value, at), true
 		}
 	}
@@ -186,6 +188,9 @@ func (d *decoder) object(f *Field, n *doc.Node, pointer string) cty.Value {
 	}
 	return cty.ObjectVal(attributes)
 }
+
+// given reports whether what is sent for the field says anything.
+func (f *Field) given(n *doc.Node) bool { return !n.IsNull() || f.Nullable && f.Settable }
 
 // find returns the attribute for a key. To a caller, a hidden one does not exist.
 func (d *decoder) find(f *Field, key string) *Field {
@@ -229,11 +234,16 @@ func (d *decoder) items(f *Field, n *doc.Node, pointer string) (cty.Value, error
 	items := make([]cty.Value, len(n.Items))
 	for i, item := range n.Items {
 		at := pointer + "/" + strconv.Itoa(i)
-		if item.IsNull() && f.Element.Kind != Any {
+		if !f.Element.given(item) && f.Element.Kind != Any {
 			d.fault(at, item.Pos, "must not be null") // SDKv2 providers crash on it
 		}
 		items[i] = d.value(f.Element, item, at)
 	}
+	return d.bounded(f, items)
+}
+
+// bounded makes a list or a set of items, unless they are too few or too many.
+func (d *decoder) bounded(f *Field, items []cty.Value) (cty.Value, error) {
 	if len(items) < f.MinItems {
 		return cty.NilVal, fmt.Errorf("must have at least %s", countItems(f.MinItems))
 	}
@@ -280,7 +290,7 @@ func (d *decoder) entries(f *Field, n *doc.Node, pointer string) (cty.Value, err
 		at := doc.Child(pointer, entry.Key)
 		key := d.key(entry, entries, at)
 		child := f.at(key)
-		if entry.Value.IsNull() || !d.settable(child, entry, at) {
+		if !child.given(entry.Value) || !d.settable(child, entry, at) {
 			continue
 		}
 		if entries[key] = d.value(child, entry.Value, at); child != f.Element {

@@ -41,6 +41,8 @@ type Field struct {
 
 	Settable  bool // a caller may send it
 	Required  bool // a caller must send it
+	Nullable  bool // a null is a value for it, and not its absence, as for a module's variable
+	Nested    bool // a module writes it as blocks
 	Computed  bool
 	Sensitive bool // shown only on request
 	WriteOnly bool // never stored or shown
@@ -51,6 +53,7 @@ type Field struct {
 	Reason    string // why it is immutable
 	Checks    rules.Checks
 
+	bareID   bool      // an optional id that only a module may set, since the provider may not mean it
 	block    bool      // absent is empty, not null
 	pin      *template // the value rule
 	fallback *template // the default rule
@@ -147,7 +150,7 @@ func rootField(block *tofu.Block) *Field {
 	root := blockField(block)
 	// SDKv2 adds an optional, undescribed id to every type, and then refuses it in a config.
 	if id := root.named("id"); id != nil && id.Computed && id.Description == "" {
-		id.Settable = false
+		id.Settable, id.bareID = false, id.Settable
 	}
 	return root
 }
@@ -157,7 +160,7 @@ func blockField(block *tofu.Block) *Field {
 	f.Description, f.Deprecated, f.DeprecationMessage = block.Description, block.Deprecated, block.DeprecationMessage
 	for name, nested := range block.Blocks {
 		child := nest(blockField(nested.Block), nested.Nesting, f.Type.AttributeType(name))
-		child.block = nested.Nesting != tofu.NestingSingle
+		child.Nested, child.block = true, nested.Nesting != tofu.NestingSingle
 		child.Required = nested.MinItems > 0
 		if child.sequence() {
 			child.MinItems, child.MaxItems = nested.MinItems, nested.MaxItems

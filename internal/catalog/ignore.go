@@ -1,6 +1,9 @@
 package catalog
 
 import (
+	"slices"
+	"strconv"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/rules"
@@ -13,6 +16,13 @@ func (t *Type) Ignorable(path rules.Path) bool { return t.ignored(path) != nil }
 func (t *Type) ignored(path rules.Path) *Field {
 	f := t.Root()
 	for _, step := range path {
+		if _, isIndex := indexOf(step); isIndex && f.Kind == List {
+			f = f.Element
+			continue
+		}
+		if f.Kind == Any && !step.Each {
+			continue
+		}
 		if f.sequence() && f.MaxItems == 1 {
 			f = f.Element
 		}
@@ -27,6 +37,12 @@ func (t *Type) ignored(path rules.Path) *Field {
 		}
 	}
 	return f
+}
+
+// indexOf reads a step that names one item of a list. No attribute's name is a number.
+func indexOf(step rules.Step) (int, bool) {
+	i, err := strconv.Atoi(step.Name)
+	return i, err == nil && !step.Each
 }
 
 // Ignoring returns a spec that asks, at each Ignorable path, for what the object has now.
@@ -57,10 +73,17 @@ func (f *Field) ignoring(path rules.Path, asked, state cty.Value) cty.Value {
 		return state
 	case !asked.IsKnown() || f.Kind != Map && (asked.IsNull() || state.IsNull()):
 		return asked
+	case f.Kind == Any:
+		return ignoringInAny(path, asked, state)
 	case f.sequence():
 		items, now := asked.AsValueSlice(), state.AsValueSlice()
+		only, isIndex := indexOf(path[0])
 		for i := range min(len(items), len(now)) {
-			items[i] = f.Element.ignoring(path, items[i], now[i])
+			if !isIndex || f.Kind == Set {
+				items[i] = f.Element.ignoring(path, items[i], now[i])
+			} else if i == only {
+				items[i] = f.Element.ignoring(path[1:], items[i], now[i])
+			}
 		}
 		if v, err := f.sequenceOf(items); err == nil {
 			return v
@@ -96,4 +119,16 @@ func entriesOf(v cty.Value) map[string]cty.Value {
 		return map[string]cty.Value{}
 	}
 	return v.AsValueMap()
+}
+
+// ignoringInAny follows a path into a dynamic value, as far as both sides have it.
+func ignoringInAny(path rules.Path, asked, state cty.Value) cty.Value {
+	kept, _ := cty.Transform(asked, func(at cty.Path, v cty.Value) (cty.Value, error) { // which cannot fail
+		same := slices.EqualFunc(at, path, func(a cty.PathStep, b rules.Step) bool { key, _ := stepKey(a); return key == b.Name })
+		if now, err := at.Apply(state); same && err == nil && now.Type().Equals(v.Type()) {
+			return now, nil
+		}
+		return v, nil
+	})
+	return kept
 }

@@ -16,8 +16,7 @@ import (
 type Use uint8
 
 const (
-	// InSpec is a spec as it is sent. Nothing in it is nullable, or a generated Go client would send
-	// null for each field that is not set.
+	// InSpec is a spec as it is sent. Only a module's variable is nullable in it: elsewhere a null says nothing.
 	InSpec Use = iota
 	// InPatch is a merge patch over a spec.
 	InPatch
@@ -48,10 +47,11 @@ func (f *Field) demanded() bool { return f.Required && f.Settable && !f.Sensitiv
 // schema describes a field below the root. Inherited are the checks of the collection that holds it.
 func (s *schemas) schema(f *Field, use Use, inherited rules.Checks) *doc.Node {
 	n := s.shape(f, use, inherited)
-	if f.Kind != Any && (use == InState || use == InPatch) { // a schema with no type takes null as it is
+	variable := f.Nullable && f.Name != "" && use == InSpec
+	if f.Kind != Any && (use == InState || use == InPatch || variable || f.Nullable && use == InSavedSpec) { // a schema with no type takes null as it is
 		n.Add("nullable", doc.True())
 	}
-	if use == InPatch {
+	if use == InPatch || variable {
 		n.Add("x-omitempty", doc.True()) // or a generated Go client clears all that it does not set
 	}
 	if n.Get("properties") != nil || n.Get("enum") != nil {
@@ -103,7 +103,7 @@ func (s *schemas) shape(f *Field, use Use, inherited rules.Checks) *doc.Node {
 	}
 	f.addLengths(n, use, checks)
 	f.addMarks(n, use)
-	if use == InSpec && !f.preset.IsNull() {
+	if use == InSpec && !f.preset.IsNull() && !f.HasDefault() {
 		n.Add("default", withoutNulls(f.preset))
 	}
 	return n

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
+	"github.com/tofugate/tofugate/internal/builtin"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/tofu"
@@ -28,16 +30,24 @@ func (l Loader) Load(ctx context.Context, cfg *config.Config) (*Catalog, error) 
 	if len(c.faults) > 0 {
 		return c.result() // no provider may run
 	}
-	binaries := make([]tofu.Binary, len(cfg.Providers))
-	schemas := make([]*tofu.Schema, len(cfg.Providers))
-	failures := make([]error, len(cfg.Providers))
+	providers := cfg.Providers
+	if cfg.HasModules() {
+		own, err := config.OwnProvider(builtin.Source, builtin.Switch)
+		if err != nil {
+			c.fault(doc.Pos{}, "cannot serve terraform_data: %v", err)
+		}
+		providers = append(slices.Clip(providers), own)
+	}
+	binaries := make([]tofu.Binary, len(providers))
+	schemas := make([]*tofu.Schema, len(providers))
+	failures := make([]error, len(providers))
 	var loads sync.WaitGroup
-	for i, p := range cfg.Providers {
+	for i, p := range providers {
 		loads.Go(func() { binaries[i], schemas[i], failures[i] = l.readSchema(ctx, p, c.catalog.isolation) })
 	}
 	loads.Wait()
 
-	for i, p := range cfg.Providers {
+	for i, p := range providers {
 		if failures[i] != nil {
 			c.fault(p.Pos, "provider %s: %v", p.Name, failures[i])
 			continue
@@ -64,6 +74,9 @@ func (l Loader) readSchema(ctx context.Context, p *config.Provider, isolation Is
 		cache = filepath.Join(l.CacheDir, p.Name)
 	}
 	opts := tofu.Options{Env: []string{"CHECKPOINT_DISABLE=1"}, Prepare: isolation.confineSchemaRead(p)}
+	if p.Source == builtin.Source {
+		opts.Env = append(opts.Env, builtin.Switch+"=1")
+	}
 	schema, err := tofu.ReadSchemaWith(ctx, binary.Path, cache, opts)
 	if err != nil {
 		return binary, nil, fmt.Errorf("reading its schema: %w", err)

@@ -35,12 +35,14 @@ func (t *Type) Expose(state Stored) cty.Value {
 }
 
 // ExposeUnknown is Expose for an object of which only the type is known.
-func (t *Type) ExposeUnknown() cty.Value {
+func (t *Type) ExposeUnknown() cty.Value { return t.Expose(t.unknownState()) }
+
+func (t *Type) unknownState() Stored {
 	state := &doc.Node{Kind: doc.Map}
 	for _, f := range t.Root().Fields {
 		state.Fields = append(state.Fields, doc.Field{Key: f.Name, Value: &doc.Node{Kind: doc.Unknown}})
 	}
-	return t.Expose(Stored{Tree: state})
+	return Stored{Tree: state}
 }
 
 type exposer struct{ sensitive, withheld map[string]bool }

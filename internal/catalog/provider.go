@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -35,6 +36,7 @@ type Provider struct {
 	root       *Field
 	settings   *template
 	references [][]string // of the config and the environment
+	unlisted   sync.Map   // see unlistedType
 }
 
 func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *tofu.Schema) {
@@ -64,11 +66,9 @@ func (c *compiler) provider(cfg *config.Provider, binary tofu.Binary, schema *to
 	}
 
 	c.catalog.providers = append(c.catalog.providers, p)
-	c.types(p, section{what: "resource type", schemas: schema.Resources, entries: p.Resources, rules: p.Resource, index: c.catalog.resources})
-	c.types(p, section{what: "data source", schemas: schema.DataSources, entries: p.Data, rules: p.DataSource, index: c.catalog.data, data: true})
-	ephemeral := section{
-		what: "ephemeral type", schemas: schema.Ephemerals, entries: p.Ephemeral, rules: p.EphemeralType, index: c.catalog.ephemeral, ephemeral: true,
-	}
+	c.types(p, section{what: "resource type", sort: Resources, entries: p.Resources, rules: p.Resource, index: c.catalog.resources})
+	c.types(p, section{what: "data source", sort: DataSources, entries: p.Data, rules: p.DataSource, index: c.catalog.data})
+	ephemeral := section{what: "ephemeral type", sort: Ephemerals, entries: p.Ephemeral, rules: p.EphemeralType, index: c.catalog.ephemeral}
 	if cfg.ImpliesEphemeral() {
 		ephemeral.rules = p.likeResource
 	}

@@ -23,6 +23,11 @@ type Stored struct {
 func (t *Type) StoreSpec(spec *Spec) Stored {
 	s := t.annotate(spec.Value, spec.Secret)
 	s.Tree, s.Hidden, s.Withheld = encode(t.Root(), spec.Value, true), nil, nil
+	for _, name := range spec.Nulls {
+		if s.Tree.Get(name) == nil && !t.Root().named(name).WriteOnly {
+			s.Tree.Add(name, &doc.Node{Kind: doc.Null})
+		}
+	}
 	return s
 }
 

@@ -70,8 +70,8 @@ func (t *Type) StateRoot() *Field {
 
 // Regions lists where a resource can be. The first is the default.
 func (t *Type) Regions() []string {
-	if t.Provider == nil {
-		return nil
+	if t.Blueprint != nil {
+		return t.Blueprint.Regions
 	}
 	return t.Provider.Regions
 }
@@ -97,17 +97,18 @@ func ID(state cty.Value) string {
 
 // section is one sort of a provider's types.
 type section struct {
-	what            string
-	schemas         map[string]*tofu.Type
-	entries         []*config.Type
-	rules           func(name string) (*config.Type, bool)
-	index           index
-	data, ephemeral bool
+	what    string
+	sort    Sort
+	entries []*config.Type
+	rules   ruleSource
+	index   index
 }
+
+type ruleSource func(name string) (*config.Type, bool)
 
 // types compiles those of a section that are served.
 func (c *compiler) types(p *Provider, s section) {
-	names := slices.Sorted(maps.Keys(s.schemas))
+	names := slices.Sorted(maps.Keys(p.Schemas(s.sort)))
 	for _, entry := range s.entries {
 		matches := func(name string) bool { ok, _ := path.Match(entry.Name, name); return ok }
 		if entry.Name != "*" && !slices.ContainsFunc(names, matches) {
@@ -119,14 +120,7 @@ func (c *compiler) types(p *Provider, s section) {
 		if !ok {
 			continue
 		}
-		t := &Type{
-			Name: name, As: cmp.Or(rules.As, name), Provider: p, Schema: s.schemas[name], Data: s.data, Ephemeral: s.ephemeral,
-			SharedIDs: rules.SharedIDs, LosesData: rules.DestroyLosesData, hidden: rules.Hidden,
-		}
-		t.plain = len(rules.Attributes) == 0 && !rules.UnlistedHidden
-		t.Root = sync.OnceValue(func() *Field { return rootField(t.Schema.Block()) })
-		c.attributeRules(t, rules)
-		c.typeRules(t, rules)
+		t := c.compile(p, s.sort, p.Schemas(s.sort)[name], rules)
 		switch twin, namesake := s.index.byName[name], s.index.byAs[t.As]; {
 		case twin != nil:
 			c.fault(rules.Pos, "%s is served by provider %s already; use regions to reach several backends", name, twin.Provider.Name)
@@ -136,6 +130,18 @@ func (c *compiler) types(p *Provider, s section) {
 			s.index.byName[name], s.index.byAs[t.As] = t, t
 		}
 	}
+}
+
+func (c *compiler) compile(p *Provider, sort Sort, schema *tofu.Type, rules *config.Type) *Type {
+	t := &Type{
+		Name: rules.Name, As: cmp.Or(rules.As, rules.Name), Provider: p, Schema: schema, Data: sort == DataSources, Ephemeral: sort == Ephemerals,
+		SharedIDs: rules.SharedIDs, LosesData: rules.DestroyLosesData, hidden: rules.Hidden,
+	}
+	t.plain = len(rules.Attributes) == 0 && !rules.UnlistedHidden
+	t.Root = sync.OnceValue(func() *Field { return rootField(t.Schema.Block()) })
+	c.attributeRules(t, rules)
+	c.typeRules(t, rules)
+	return t
 }
 
 func (c *compiler) typeRules(t *Type, rules *config.Type) {

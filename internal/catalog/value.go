@@ -143,13 +143,16 @@ func encode(f *Field, v cty.Value, sparse bool) *doc.Node {
 	n := &doc.Node{Kind: doc.Map}
 	for key, item := range v.Elements() {
 		child := f.at(key.AsString())
-		if sparse && child != nil && (child.WriteOnly || item.IsNull() || child.block && empty(item)) {
+		if sparse && child != nil && (child.WriteOnly || item.IsNull() && !child.keepsNull() || child.block && empty(item)) {
 			continue
 		}
 		n.Fields = append(n.Fields, doc.Field{Key: key.AsString(), Value: encode(child, item, sparse)})
 	}
 	return n
 }
+
+// keepsNull reports a field that is null only if it was sent so: an element, or a required attribute.
+func (f *Field) keepsNull() bool { return f.Nullable && (f.Name == "" || f.Required) }
 
 func numberText(v cty.Value) string {
 	number := v.AsBigFloat()

@@ -37,12 +37,6 @@ type Config struct {
 	Unset      []string // environment variables that the file names and that are not set
 }
 
-// Blueprint is one entry of `blueprints`: a document that is served as a type.
-type Blueprint struct {
-	Name, File string
-	Pos        doc.Pos
-}
-
 // TLS names the server's certificate.
 type TLS struct{ CertFile, KeyFile string }
 

@@ -80,3 +80,9 @@ func (p *Provider) WithProfile(prefix string) *Provider {
 	}
 	return &merged
 }
+
+// Profile returns a provider that lists every type, with the rules of p's profile and none of its own.
+func (p *Provider) Profile() *Provider {
+	all := []*Type{{Name: "*"}}
+	return &Provider{Resources: all, Data: all, Ephemeral: all, profile: p.profile}
+}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"os"
 	"slices"
 	"time"
 
@@ -126,4 +127,15 @@ func readCredentials(v value) (*Credentials, bool) {
 	})
 	v.exactlyOne("vault", "file", "exec")
 	return c, true
+}
+
+// OwnProvider is a provider that the gateway's own binary serves, once an environment variable is set. It
+// serves no type, and no config can take its name.
+func OwnProvider(source, variable string) (*Provider, error) {
+	p := new(decoder).newProvider("terraform.builtin", doc.Pos{})
+	on, _ := expr.Parse("1") // plain text always parses
+	p.Source, p.Env, p.Ephemeral = source, map[string]*expr.Template{variable: on}, []*Type{}
+	var err error
+	p.Path, err = os.Executable()
+	return p, err
 }

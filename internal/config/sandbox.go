@@ -108,6 +108,9 @@ func (c *Config) TrustedPaths() (all []Private) {
 	}
 	for _, b := range c.Blueprints {
 		add("the blueprint "+b.Name, b.File)
+		if b.Local() {
+			add("the blueprint "+b.Name, b.Module)
+		}
 	}
 	for _, p := range c.Providers {
 		add("the binary of provider "+p.Name, p.Path)

@@ -61,15 +61,6 @@ func basePath(v value) (string, bool) {
 	return strings.TrimSuffix(path, "/"), v.must(!slices.Contains(routeRoots, first), rule)
 }
 
-func readBlueprint(v value) (Blueprint, bool) {
-	if !ValidName(v.name) {
-		v.faultf(v.key, "the blueprint name %q must %s", v.name, nameRule)
-	}
-	b := Blueprint{Name: v.name, Pos: v.key}
-	v.object(keys{"file": into(&b.File, filePath)}, "file")
-	return b, b.File != ""
-}
-
 func readTLS(v value) (*TLS, bool) {
 	t := &TLS{}
 	v.object(keys{

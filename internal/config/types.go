@@ -69,10 +69,7 @@ func (t *Type) read(v value, known keys) bool {
 	known["as"] = into(&t.As, name)
 	known["hidden"] = into(&t.Hidden, boolean)
 	known["attributes"] = t.readAttributes
-	known["unlisted"] = func(v value) {
-		mode, _ := oneOf("hidden", "shown")(v)
-		t.UnlistedHidden = mode == "hidden"
-	}
+	known["unlisted"] = t.readUnlisted
 	v.object(known)
 
 	if isGlob(t.Name) && v.has("as") {
@@ -84,6 +81,11 @@ func (t *Type) read(v value, known keys) bool {
 		return false
 	}
 	return true
+}
+
+func (t *Type) readUnlisted(v value) {
+	mode, _ := oneOf("hidden", "shown")(v)
+	t.UnlistedHidden = mode == "hidden"
 }
 
 func (t *Type) readAttributes(v value) {

@@ -137,6 +137,8 @@ type Harm struct {
 	Destroyed []string
 	DataLost  []string // those of Destroyed that hold data
 	Replaced  []string // those of DataLost that are still wanted
+	// Immutable holds the immutable inputs of an instance that the plan changes, which takes the same consent.
+	Immutable []problem.Fault
 }
 
 // Add notes a change that destroys an object.

@@ -18,7 +18,7 @@ func (e *Engine) inspectLate(ctx context.Context, late journal.Late) {
 		return
 	}
 	log := e.log.With("operation", late.Operation, "namespace", now.Namespace, "type", now.Type, "name", now.Name)
-	if _, err := e.Refresh(ctx, e.catalog().Any(now.Type), now); err != nil { // so that the record shows what is there
+	if _, err := e.Refresh(ctx, now.AnyTypeIn(e.catalog()), now); err != nil { // so that the record shows what is there
 		log = log.With("error", err)
 	}
 	log.WarnContext(ctx, "a late result contradicts its operation")
@@ -30,7 +30,7 @@ func (e *Engine) noteOrphan(ctx context.Context, operation string, made *record.
 	if slices.ContainsFunc(holders, func(holder *record.Record) bool { return holder.Namespace == made.Namespace }) {
 		return
 	}
-	t := e.catalog().Any(made.Type)
+	t := made.AnyTypeIn(e.catalog())
 	gone := false
 	_ = e.readUrgently(ctx, t, made, func(ctx context.Context, s *session) error {
 		_, object, err := s.refresh(ctx, made)

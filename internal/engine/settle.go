@@ -34,7 +34,7 @@ func (e *Engine) settleOpen(ctx context.Context, op *journal.Operation, s *journ
 	r := s.Undone(cause)
 	r.Interrupted = true
 	if s.Status == store.Running {
-		r = e.settle(ctx, e.catalog().Any(s.Held.Type), s, cause)
+		r = e.settle(ctx, s.Held.AnyTypeIn(e.catalog()), s, cause)
 	}
 	e.log.WarnContext(ctx, "settled an interrupted step", "operation", op.ID, "namespace", s.Held.Namespace,
 		"type", s.Held.Type, "name", s.Held.Name, "action", s.Action, "result", r.Progress)

@@ -79,6 +79,7 @@ type Notes struct {
 
 	// A member's, for when its declaration has been deleted.
 	Data           bool `json:"data,omitempty"`
+	OfModule       bool `json:"module,omitempty"` // so its type need not be in the config
 	PreventDestroy bool `json:"prevent_destroy,omitempty"`
 	Imported       bool `json:"adopted,omitempty"` // the stack did not make its object
 }
@@ -188,12 +189,21 @@ func (r *Record) Kind() Kind {
 // TypeIn finds the record's type, which is nil if it is not served. A member's may be hidden from callers.
 func (r *Record) TypeIn(types *catalog.Catalog) *catalog.Type {
 	switch {
+	case r.Notes.OfModule && r.Notes.Data:
+		return types.ModulePart(catalog.DataSources, r.Type, r.Source)
+	case r.Notes.OfModule:
+		return types.ModulePart(catalog.Resources, r.Type, r.Source)
 	case r.Notes.Data:
 		return types.AnyData(r.Type)
 	case r.Kind() == Member:
 		return types.Any(r.Type)
 	}
 	return types.Recorded(r.Type)
+}
+
+// AnyTypeIn is TypeIn for work that is under way, which goes on though its type has been hidden since.
+func (r *Record) AnyTypeIn(types *catalog.Catalog) *catalog.Type {
+	return cmp.Or(r.TypeIn(types), types.Any(r.Type))
 }
 
 // TypeName is what the API calls the record's type t, or last called it if t is nil.
