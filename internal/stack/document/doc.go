@@ -49,5 +49,6 @@
 //
 // # Expressions
 //
-// To write a graph in another language, walk the [Expr] of each node and output.
+// To write a graph in another language, walk the [Expr] of each node and output. To read one from
+// another, as package module does, use a [Builder].
 package document

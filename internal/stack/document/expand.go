@@ -27,6 +27,7 @@ type Env struct {
 	Name      string // seen only by a blueprint
 	Inputs    Inputs // from Bind
 	Resolve   Resolver
+	World     World
 }
 
 // Resolver returns what a node's value is known to be at plan time: a data source's result, a
@@ -73,9 +74,7 @@ func (d *Document) Expand(env Env) (*Graph, error) {
 		labels = cty.MapVal(values)
 	}
 	x := d.newExpander(&faults{}, cty.StringVal(env.Namespace), labels, cty.StringVal(env.Name))
-	if env.Resolve != nil {
-		x.informed = &Pass{budget: x.blind.budget, valueOf: x.resolver(env.Resolve)}
-	}
+	x.startPasses(env)
 	x.top(d.top, func(in *Input) cty.Value {
 		v, ok := env.Inputs[in.Name]
 		if !ok {
@@ -96,6 +95,7 @@ func (d *Document) sketch(f *faults) {
 	text := cty.UnknownVal(cty.String)
 	x := d.newExpander(f, text, cty.UnknownVal(cty.Map(cty.String)), text)
 	x.sketching = true
+	x.startPasses(Env{})
 	unknown := func(in *Input) cty.Value {
 		if in.Type.HasDynamicTypes() {
 			return cty.DynamicVal
@@ -112,12 +112,18 @@ func (d *Document) sketch(f *faults) {
 
 func (d *Document) newExpander(f *faults, ns, labels, name cty.Value) *expander {
 	x := &expander{faults: f, reserved: d.variables(), used: map[*module]bool{}, constants: map[*value]*Expr{}}
-	x.blind = &Pass{budget: newBudget(), valueOf: func(*Node, *faults) cty.Value { return cty.DynamicVal }}
 	x.variables = map[string]*Expr{"ns": x.fixed(ns, "ns", d.top.at), "labels": x.fixed(labels, "labels", d.top.at)}
 	if d.blueprint {
 		x.variables["name"] = x.fixed(name, "name", d.top.at)
 	}
 	return x
+}
+
+func (x *expander) startPasses(env Env) {
+	x.blind = &Pass{budget: newBudget(), world: env.World, valueOf: func(*Node, *faults) cty.Value { return cty.DynamicVal }}
+	if env.Resolve != nil {
+		x.informed = &Pass{budget: x.blind.budget, world: env.World, valueOf: x.resolver(env.Resolve)}
+	}
 }
 
 // top expands a module as a whole document: first all that needs no evaluation, then the

@@ -18,6 +18,8 @@ type Graph struct {
 	outputs   *Expr
 	sensitive []*Expr
 	moves     map[Address]*move // by source
+
+	checked, assertions []*Expr // as in Ending
 }
 
 // Outputs returns the document's outputs, as a Map.
@@ -57,8 +59,18 @@ type Node struct {
 	// The node as it is written. Pass.Evaluate evaluates these. Region and Import may be nil.
 	Attributes, Region, Import *Expr
 
+	Native *Native // nil for a document's
+
 	self  *Expr
 	moved *move // the innermost $from on or around it
+}
+
+// Label is the node's address as callers are shown it.
+func (n *Node) Label() string {
+	if n.Native != nil {
+		return n.Native.Label
+	}
+	return n.Address.String()
 }
 
 // Pointer returns the JSON Pointer of the node's declaration. Its attributes are directly below.
@@ -77,6 +89,7 @@ const (
 	Converted             // its Operand, made to fit a Shape: a typed input of a module, or a typed output
 	Element               // what its Operand holds at Key: an each.value that is computed from resources
 	Resource              // the value of Node
+	Computed              // what a Computation makes of its operands; only a Builder's graph has these
 
 	waiting // a $depends_on, or all that it names of a group; it has no value
 )
@@ -98,6 +111,9 @@ type Expr struct {
 	value  *value    // nil unless it is written as a value
 	fixed  cty.Value // of a Constant that is not written
 	origin *Expr     // of a fixed each.value: the entry that it was computed from, or else the whole map
+
+	operands []*Expr
+	compute  Computation
 
 	keys  []string
 	parts []*Expr

@@ -68,14 +68,20 @@ func (x *expander) link(e *Expr) {
 		e.broken = e.broken || !x.usable(need)
 		e.reads = e.reads || need.reads
 	}
-	if n := e.Node; n != nil {
-		for _, dependency := range x.nodesBehind(e.needs...) {
-			n.DependsOn = append(n.DependsOn, dependency.Address)
-		}
-		x.spend(len(n.DependsOn)*edgeCost, e.at)
-		slices.SortFunc(n.DependsOn, Address.Compare)
-		e.reads, x.Nodes = true, append(x.Nodes, n)
+	if e.Node != nil {
+		e.reads = true
+		x.depend(e.Node, e.needs)
 	}
+}
+
+// depend adds a node to the graph, after the nodes behind its needs.
+func (x *expander) depend(n *Node, needs []*Expr) {
+	for _, dependency := range x.nodesBehind(needs...) {
+		n.DependsOn = append(n.DependsOn, dependency.Address)
+	}
+	x.spend(len(n.DependsOn)*edgeCost, n.self.at)
+	slices.SortFunc(n.DependsOn, Address.Compare)
+	x.Nodes = append(x.Nodes, n)
 }
 
 func (x *expander) needsOf(e *Expr) (needs []*Expr) {

@@ -98,6 +98,11 @@ func (g *Graph) Moves(records []Record) ([]Move, error) {
 		holder[r.Address] = r.Address
 	}
 	var moves []Move
+	for _, n := range g.Nodes {
+		if n.Native != nil && !n.Native.From.IsZero() {
+			moves = append(moves, Move{n.Native.From, n.Address})
+		}
+	}
 	var f faults
 	for _, r := range records {
 		to, m := g.destination(r.Address)
@@ -127,6 +132,9 @@ func (g *Graph) Moves(records []Record) ([]Move, error) {
 // Former returns the addresses from which a $from may bring the node's record, nearest first. It is
 // for a Resolver, which needs a record before there is a graph to ask; Moves has the last word.
 func (n *Node) Former() []Address {
+	if n.Native != nil && !n.Native.From.IsZero() {
+		return []Address{n.Native.From}
+	}
 	const most = 64 // each $from around the node doubles them
 	addresses := []Address{n.Address}
 	for m := n.moved; m != nil && len(addresses) < most; m = m.outer {

@@ -17,6 +17,7 @@ type Pass struct {
 	graph   *Graph
 	valueOf func(*Node, *faults) cty.Value
 	budget  *budget
+	world   World
 	results sync.Map // *Expr to *result
 }
 
@@ -31,8 +32,9 @@ type Spec struct {
 	// Attributes is an object. Its nodes keep their positions, and literal scalars their text. It
 	// may hold unknowns, and nodes flagged Secret or Ephemeral. It shares nodes with the document.
 	Attributes *doc.Node
-	Region     string // empty for the default
-	ImportID   string // empty if there is none, or if ImportUnknown
+	Value      cty.Value // in place of Attributes, for a Native node
+	Region     string    // empty for the default
+	ImportID   string    // empty if there is none, or if ImportUnknown
 	// ImportUnknown says that $import reads what is not known yet. That matters only to a node that
 	// has no record.
 	ImportUnknown bool
@@ -44,6 +46,12 @@ type Spec struct {
 // the value, and while evaluating a node only for its DependsOn.
 func (g *Graph) NewPass(valueOf func(*Node) cty.Value) *Pass {
 	return &Pass{graph: g, budget: newBudget(), valueOf: func(n *Node, _ *faults) cty.Value { return valueOf(n) }}
+}
+
+// In gives a new pass its World.
+func (p *Pass) In(world World) *Pass {
+	p.world = world
+	return p
 }
 
 // Evaluate returns the spec of a node. Call it once the nodes in its DependsOn have their values.
@@ -59,6 +67,9 @@ func (p *Pass) Evaluate(n *Node) (Spec, error) {
 // Outputs returns an object of the document's outputs. It may hold unknowns and Secret nodes.
 func (p *Pass) Outputs() (*doc.Node, error) {
 	var f faults
+	for _, e := range p.graph.checked {
+		p.value(e, &f)
+	}
 	n := p.outputs(p.graph.outputs, &f)
 	if err := f.err(); err != nil {
 		return nil, err
@@ -77,13 +88,32 @@ func (p *Pass) Value(e *Expr) (cty.Value, error) {
 }
 
 func (p *Pass) evaluate(n *Node, f *faults) Spec {
-	spec := Spec{Attributes: p.tree(n.Attributes, f)}
+	var spec Spec
+	if n.Native == nil {
+		spec.Attributes = p.tree(n.Attributes, f)
+	} else if p.holds(n.Native.Precondition, f) {
+		spec.Value = p.value(n.Attributes, f)
+	}
 	spec.ImportID, spec.ImportUnknown = p.option("$import", n.Import, f)
 	var unknown bool
 	if spec.Region, unknown = p.option("$region", n.Region, f); unknown && !f.any() {
 		f.add(n.Region.place(), "$region must be known at plan time")
 	}
 	return spec
+}
+
+// Verify returns the faults of a condition, which may be nil.
+func (p *Pass) Verify(condition *Expr) error {
+	var f faults
+	p.holds(condition, &f)
+	return f.err()
+}
+
+func (p *Pass) holds(condition *Expr, f *faults) bool {
+	if condition != nil {
+		p.value(condition, f)
+	}
+	return !f.any()
 }
 
 // option evaluates a string that is stored and shown. Null stands for none.
@@ -165,6 +195,8 @@ func (p *Pass) compute(e *Expr, f *faults) cty.Value {
 		return call(element, expr.Scope{"v": p.value(e.Operand, f), "key": cty.StringVal(e.Key)}, e.place(), p.budget, f)
 	case Converted:
 		return e.Shape.conform(p.tree(e.Operand, f), e.place(), p.budget, f)
+	case Computed:
+		return p.computed(e, f)
 	case Resource:
 		v := p.valueOf(e.Node, f)
 		if v == cty.NilVal {
