@@ -32,6 +32,7 @@ test: tools
 	@RAPID_SEED=$(RAPID_SEED) scripts/test.sh $(PACKAGES) $(TESTFLAGS)
 
 # `make bench ONLY='^stack'` runs the workloads that match. It wants the machine to itself.
+# MODULES=DIR, with clones of terraform-aws-s3-bucket and terraform-aws-vpc in it, measures those too.
 ONLY ?=
 bench:
 	@scripts/tools.sh install

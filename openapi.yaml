@@ -399,6 +399,117 @@ paths:
         "504": {$ref: "#/components/responses/Timeout"}
         default: {$ref: "#/components/responses/Failure"}
 
+  /v1/namespaces/{namespace}/resources/{type}/{name}/tfstate:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/TypeName"
+      - $ref: "#/components/parameters/ResourceName"
+    post:
+      operationId: takeOverInstance
+      tags: [Resources]
+      summary: Take over a module's instance from a Terraform state
+      description: It needs the `import` grant, and changes no object.
+      parameters:
+        - {name: module, in: query, description: "Where the instance is in the state. Left out, it is the root.", schema: {type: string}, example: module.vpc}
+        - $ref: "#/components/parameters/DryRun"
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/Prefer"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/TakeoverBody"}
+          application/yaml:
+            schema: {$ref: "#/components/schemas/TakeoverBody"}
+      responses:
+        "200":
+          description: A dry run.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Resource"}
+        "201":
+          description: Taken over.
+          headers:
+            ETag: {$ref: "#/components/headers/ETag"}
+            Location: {$ref: "#/components/headers/Location"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Resource"}
+        "202":
+          description: Still running.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Resource"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "412": {$ref: "#/components/responses/PreconditionFailed"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
+    get:
+      operationId: exportResourceState
+      tags: [Resources]
+      summary: Export one resource's state for Terraform
+      description: It needs the `admin` and `reveal` grants.
+      parameters:
+        - $ref: "#/components/parameters/Reveal"
+      responses:
+        "200":
+          description: The file.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/TerraformState"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}/resources/{type}/{name}/export:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/TypeName"
+      - $ref: "#/components/parameters/ResourceName"
+    get:
+      operationId: exportResource
+      tags: [Resources]
+      summary: Export one resource as HCL
+      description: A module's instance becomes a call of the module. It needs the `admin` and `reveal` grants.
+      parameters:
+        - $ref: "#/components/parameters/Reveal"
+      responses:
+        "200":
+          description: The file.
+          content:
+            text/plain:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
   /v1/namespaces/{namespace}/resources/{type}/{name}/parts:
     parameters:
       - $ref: "#/components/parameters/Namespace"
@@ -2040,6 +2151,15 @@ components:
         spec: {$ref: "#/components/schemas/Spec"}
         import_id: {$ref: "#/components/schemas/ImportID"}
         refs: {$ref: "#/components/schemas/Refs"}
+    TakeoverBody:
+      type: object
+      required: [spec, tfstate]
+      properties:
+        region: {type: string}
+        labels: {$ref: "#/components/schemas/Labels"}
+        spec: {$ref: "#/components/schemas/Spec"}
+        refs: {$ref: "#/components/schemas/Refs"}
+        tfstate: {$ref: "#/components/schemas/TerraformState"}
     ResourcePatch:
       type: object
       description: What is left out stays as it is.

@@ -72,6 +72,7 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 	r.Post(ns+"/operations/{id}/cancel", s.private(s.cancel))
 	r.Get(ns+"/resources/{type}/{name}/parts", s.private(s.listParts))
 	r.Delete(ns+"/resources/{type}/{name}/parts/{address}", s.private(s.forgetPart))
+	r.Post(ns+"/resources/{type}/{name}/tfstate", s.private(s.takeOver))
 
 	const stack = ns + "/stacks/{stack}"
 	r.Get("/schemas/stack.json", s.public(stackSchema))
@@ -89,7 +90,7 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 	r.Post(stack+"/moves", s.private(s.moveMember))
 	r.Post(stack+"/imports", s.private(s.importMember))
 	r.Post(stack+"/tfstate", s.private(s.importState))
-	for _, owner := range []string{stack, ns} {
+	for _, owner := range []string{stack, ns, ns + "/resources/{type}/{name}"} {
 		r.Get(owner+"/export", s.private(s.exportConfig))
 		r.Get(owner+"/tfstate", s.private(s.exportState))
 	}

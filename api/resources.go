@@ -6,7 +6,6 @@ import (
 
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
-	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
 const maxLabelFilters = 16
@@ -28,7 +27,11 @@ func (s *server) list(c *call) error {
 	})
 }
 
-func (s *server) write(c *call) error { return s.writeResource(c, document.Address{}) }
+func (s *server) write(c *call) error { return s.writeResource(c, gateway.Write{}) }
+
+func (s *server) takeOver(c *call) error {
+	return s.writeResource(c, gateway.Write{Takeover: &gateway.Takeover{Module: c.query.text("module")}})
+}
 
 func (s *server) forgetPart(c *call) error {
 	part, err := parseAddress(c.param("address"))
@@ -38,11 +41,12 @@ func (s *server) forgetPart(c *call) error {
 	if !c.query.flag("forget") {
 		return problem.New(problem.Malformed, "this route only drops a part's record, and needs ?forget=true")
 	}
-	return s.writeResource(c, part)
+	return s.writeResource(c, gateway.Write{Part: part})
 }
 
-func (s *server) writeResource(c *call, part document.Address) (err error) {
-	w := gateway.Write{Method: gateway.Method(c.Method), Type: c.param("type"), Name: c.param("name"), Part: part}
+// writeResource completes a write with what all of its routes take.
+func (s *server) writeResource(c *call, w gateway.Write) (err error) {
+	w.Method, w.Type, w.Name = gateway.Method(c.Method), c.param("type"), c.param("name")
 	if w.Options, err = c.writeOptions(); err != nil {
 		return err
 	}

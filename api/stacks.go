@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -189,13 +190,13 @@ func (s *server) exportState(c *call) error {
 	return s.export(c, "application/json", func(e *tfstate.Export) []byte { return e.State })
 }
 
-// export serves a stack, or the namespace if the route names no stack.
+// export serves what the route names: a stack, a resource or the namespace.
 func (s *server) export(c *call, contentType string, part func(*tfstate.Export) []byte) error {
 	scope, err := c.scope(c.query.flag("reveal")) // it reveals whether or not that is said
 	if err != nil {
 		return err
 	}
-	export, err := s.gateway.Export(c.Context(), scope, c.param("stack"))
+	export, err := s.gateway.Export(c.Context(), scope, c.param("type"), cmp.Or(c.param("stack"), c.param("name")))
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"net/http"
 )
@@ -50,6 +51,19 @@ func (c *Client) Patch(ctx context.Context, namespace, typ, name string, patch a
 // Delete destroys a resource. Only a dry run returns one.
 func (c *Client) Delete(ctx context.Context, namespace, typ, name string, options ...Option) (*Resource, error) {
 	return call[Resource](ctx, c, newWrite(http.MethodDelete, options, "namespaces", namespace, "resources", typ, name))
+}
+
+// TakeOver records the instance of a Terraform module that a state has, and changes no object. Module says
+// where it is, as in module.vpc, and is empty for the root. The state is JSON.
+func (c *Client) TakeOver(ctx context.Context, namespace, typ, name, module string, d Desired, state []byte, options ...Option) (*Resource, error) {
+	r := newWrite(http.MethodPost, options, "namespaces", namespace, "resources", typ, name, "tfstate")
+	if module != "" {
+		parameter("module", module).apply(r)
+	}
+	return call[Resource](ctx, c, r.withJSON(struct {
+		Desired
+		State json.RawMessage `json:"tfstate"`
+	}{d, state}))
 }
 
 // ReadData reads a data source. The spec is anything that marshals to a JSON object.

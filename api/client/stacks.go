@@ -100,6 +100,15 @@ func (c *Client) Export(ctx context.Context, namespace, stack string) (config, s
 	if stack != "" {
 		path = stackPath(namespace, stack)
 	}
+	return c.export(ctx, path...)
+}
+
+// ExportResource is Export for one resource. The instance of a Terraform module becomes a call of that.
+func (c *Client) ExportResource(ctx context.Context, namespace, typ, name string) (config, state []byte, err error) {
+	return c.export(ctx, "namespaces", namespace, "resources", typ, name)
+}
+
+func (c *Client) export(ctx context.Context, path ...string) (config, state []byte, err error) {
 	if config, err = c.text(ctx, newRequest(http.MethodGet, nil, append(path, "export")...)); err == nil {
 		state, err = c.text(ctx, newRequest(http.MethodGet, nil, append(path, "tfstate")...))
 	}

@@ -42,6 +42,9 @@ func checkCommand() *cobra.Command {
 			if warning := types.Isolation().Warning; warning != "" {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 			}
+			for _, warning := range server.ModuleWarnings(types) {
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+			}
 			out := cmd.OutOrStdout()
 			if len(cfg.Unset) > 0 {
 				fmt.Fprintf(out, "not set, so not checked: %s\n", strings.Join(cfg.Unset, ", "))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/server"
+	"github.com/tofugate/tofugate/internal/stack/module"
 	"github.com/tofugate/tofugate/tofu"
 )
 
@@ -17,8 +18,8 @@ func installCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "install --config FILE",
-		Short: "Install a config's providers, so that it can start offline",
-		Long: "Install a config's providers into its data directory, or with --dir into a mirror that\n" +
+		Short: "Install a config's providers and modules, so that it can start offline",
+		Long: "Install a config's providers and modules into its data directory, or with --dir into a mirror that\n" +
 			"install.dirs or TOFUGATE_PLUGIN_DIRS can name. It needs no credentials, and it downloads\n" +
 			"in spite of install.offline, though not of TOFUGATE_OFFLINE.",
 		Args: cobra.NoArgs,
@@ -47,7 +48,7 @@ func installCommand() *cobra.Command {
 				warnOfBinary(cmd, p.Name, binary)
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", p.Name, binary.Path)
 			}
-			return server.JoinFaults(faults)
+			return server.JoinFaults(append(faults, installModules(cmd, cfg, installer, dir)...))
 		}),
 	}
 	flags.addFile(cmd)
@@ -55,6 +56,26 @@ func installCommand() *cobra.Command {
 	cmd.Flags().StringVar(&dir, "dir", "", "the mirror `DIR` to install into, in place of the data directory")
 	cmd.MarkFlagsMutuallyExclusive("dir", "data-dir")
 	return cmd
+}
+
+// installModules fetches each module that a blueprint names or calls.
+func installModules(cmd *cobra.Command, cfg *config.Config, installer *tofu.Installer, dir string) (faults config.Faults) {
+	for _, b := range cfg.Blueprints {
+		if b.Module == "" {
+			continue
+		}
+		_, err := module.Load(b.Module, b.Version, func(source, version string) (tofu.Module, error) {
+			m, err := installer.InstallModule(cmd.Context(), source, version, dir)
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", b.Name, m.Dirs[""])
+			}
+			return m, err
+		})
+		if err != nil {
+			faults = append(faults, cfg.FaultsOf(b, err)...)
+		}
+	}
+	return faults
 }
 
 func warnOfBinary(cmd *cobra.Command, provider string, binary tofu.Binary) {

@@ -1,4 +1,4 @@
-# What `make run` serves: three providers that need no credentials.
+# What `make run` serves: three providers that need no credentials, and a Terraform module.
 version: 1
 sandbox: auto
 listen: 127.0.0.1:8080
@@ -19,3 +19,6 @@ providers:
     version: 4.3.0
     resources: {"*": {}}
     data: {tls_public_key: {}}
+
+blueprints:
+  certificate: {module: ./modules/certificate}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,12 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tofugate/tofugate/api/client"
+	"github.com/tofugate/tofugate/internal/doc"
 )
 
 func importStateCommand() *cobra.Command {
 	var aliases []string
 	var dryRun bool
-	s := newSession("import-tfstate STACK [FILE]", "Take over a Terraform state, whole or not at all", func(s *session, ctx context.Context, args []string) error {
+	var instance takeover
+	const short = "Take over a Terraform state, whole or not at all, as a stack or as a module's TYPE/NAME"
+	s := newSession("import-tfstate STACK [FILE]", short, func(s *session, ctx context.Context, args []string) error {
 		options := []client.Option{when(dryRun, client.DryRun())}
 		for _, pair := range aliases {
 			alias, region, ok := strings.Cut(pair, "=")
@@ -31,6 +35,12 @@ func importStateCommand() *cobra.Command {
 		}
 		if err := s.readSource(ctx); err != nil {
 			return err
+		}
+		if typ, name, ok := strings.Cut(args[0], "/"); ok {
+			return s.takeOver(ctx, typ, name, instance, dryRun, options)
+		}
+		if instance != (takeover{}) {
+			return errors.New("--module, --spec and --region are for a module's instance, which is named as TYPE/NAME")
 		}
 		stack, err := s.client.ImportState(ctx, s.namespace, args[0], s.source.text, options...)
 		if err != nil {
@@ -46,11 +56,48 @@ func importStateCommand() *cobra.Command {
 			s.out.line("Took over %s. Stop applying it with Terraform; `tofugate state document` prints a document for it.", plain(s.source.name()))
 		})
 	}).inNamespace()
-	s.Example = "  tofu state pull | tofugate state import-tfstate -n acme web -"
+	s.Example = "  tofu state pull | tofugate state import-tfstate -n acme web -\n" +
+		"  tofugate state import-tfstate -n acme network/main --module module.vpc --spec vpc.yaml"
+	s.Flags().StringVar(&instance.module, "module", "", "the `ADDRESS` of the instance in the state, if it is not the root")
+	s.Flags().StringVar(&instance.spec, "spec", "", "a JSON or YAML `FILE` with the instance's variables")
+	s.Flags().StringVar(&instance.region, "region", "", "the instance's region, if not the default")
 	s.Flags().StringVarP(&s.source.file, "file", "f", "terraform.tfstate", "the state; - reads standard input")
 	s.Flags().StringArrayVar(&aliases, "alias", nil, "map a provider alias to a region, as `ALIAS=REGION`; may be repeated")
 	s.Flags().BoolVar(&dryRun, "dry-run", false, "only say whether it can be taken over")
 	return s.Command
+}
+
+// takeover holds the flags that describe a module's instance.
+type takeover struct{ module, spec, region string }
+
+func (s *session) takeOver(ctx context.Context, typ, name string, t takeover, dryRun bool, options []client.Option) error {
+	state, err := doc.Parse(s.source.text, doc.Detect)
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.source.name(), err)
+	}
+	spec := doc.NewMap()
+	if t.spec != "" {
+		text, err := os.ReadFile(t.spec)
+		if err != nil {
+			return err
+		}
+		if spec, err = doc.Parse(text, doc.Detect); err != nil {
+			return fmt.Errorf("%s: %w", t.spec, err)
+		}
+	}
+	desired := client.Desired{Region: t.region, Spec: json.RawMessage(spec.AppendJSON(nil))}
+	r, err := s.client.TakeOver(ctx, s.namespace, typ, name, t.module, desired, state.AppendJSON(nil), options...)
+	if err != nil {
+		return err
+	}
+	return s.show(r, func() {
+		s.out.warnings(r.Warnings)
+		if dryRun {
+			s.out.line("%s can be taken over. Nothing was changed.", plain(typ+"/"+name))
+		} else {
+			s.out.line("Took over %s. Drop it from Terraform's state and configuration.", plain(typ+"/"+name))
+		}
+	})
 }
 
 func (s *session) printDocument(ctx context.Context, args []string) error {
@@ -63,7 +110,7 @@ func (s *session) printDocument(ctx context.Context, args []string) error {
 
 func exportCommand() *cobra.Command {
 	var dir string
-	s := newSession("export [STACK]", "Write main.tf and terraform.tfstate for a stack, or for the namespace's other resources",
+	s := newSession("export [STACK]", "Write main.tf and terraform.tfstate for a stack, for a TYPE/NAME, or for all but the stacks",
 		func(s *session, ctx context.Context, args []string) error {
 			files := []string{filepath.Join(dir, "main.tf"), filepath.Join(dir, "terraform.tfstate")}
 			for _, file := range files {
@@ -71,7 +118,7 @@ func exportCommand() *cobra.Command {
 					return fmt.Errorf("%s is in the way; name another directory with --dir", file)
 				}
 			}
-			config, state, err := s.client.Export(ctx, s.namespace, append(args, "")[0])
+			config, state, err := s.export(ctx, append(args, "")[0])
 			if err == nil {
 				err = os.MkdirAll(dir, 0o700)
 			}
@@ -86,4 +133,11 @@ func exportCommand() *cobra.Command {
 	s.Flags().StringVarP(&dir, "dir", "d", ".", "the `DIR` to write to")
 	_ = s.MarkFlagDirname("dir") // the flag was just made
 	return s.Command
+}
+
+func (s *session) export(ctx context.Context, what string) (config, state []byte, err error) {
+	if typ, name, ok := strings.Cut(what, "/"); ok {
+		return s.client.ExportResource(ctx, s.namespace, typ, name)
+	}
+	return s.client.Export(ctx, s.namespace, what)
 }

@@ -28,6 +28,7 @@ var workloads = []struct {
 	{"neighbours", onEachStore(benchNeighbours)},
 	{"sandbox", benchSandbox},
 	{"aws", benchAWS},
+	{"modules", benchModules},
 	{"replicas", benchReplicas},
 }
 

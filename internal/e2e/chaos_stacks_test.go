@@ -17,7 +17,14 @@ var (
 	})
 	_ = addChaosWorkload(func(run *chaosRun) chaosWorkload {
 		file := (&site{t: run.t, dir: run.t.TempDir()}).write("tree.yaml", chaosTreeDocument)
-		return &treeChaos{run: run, namespace: "blueprints", backend: run.backend("blueprints", backend.Refuse), blueprint: file}
+		return &treeChaos{run: run, namespace: "blueprints", backend: run.backend("blueprints", backend.Refuse), blueprint: "tree", entry: "blueprints:\n  tree: {file: " + quote(file) + "}\n"}
+	})
+	_ = addChaosWorkload(func(run *chaosRun) chaosWorkload {
+		s := &site{t: run.t, dir: run.t.TempDir()}
+		s.write("main.tf", chaosTreeModule)
+		s.write("node/main.tf", chaosNodeModule)
+		// Its entry goes on from that of the workload before.
+		return &treeChaos{run: run, namespace: "modules", backend: run.backend("modules", backend.Refuse), blueprint: "grove", entry: "  grove: {module: " + quote(s.dir) + "}\n"}
 	})
 )
 
@@ -40,13 +47,47 @@ outputs:
   crown: ${crown.it.id}
 `
 
+// chaosTreeModule is the same tree as a Terraform module.
+const chaosTreeModule = `
+variable "tree" { type = string }
+variable "value" { type = string }
+variable "generation" { type = number }
+module "root" {
+  source = "./node"
+  count  = 1
+  node   = { name = "${var.tree}.root", value = var.value }
+}
+module "branch" {
+  source   = "./node"
+  for_each = { left = "", right = var.generation }
+  node     = { name = "${var.tree}.${each.key}${each.value}", value = var.value, below = module.root[*].id }
+}
+module "crown" {
+  source = "./node"
+  node   = { name = "${var.tree}.crown${var.generation}", value = var.value, below = values(module.branch)[*].id }
+}
+output "crown" { value = module.crown.id }
+`
+
+const chaosNodeModule = `
+variable "node" { type = object({ name = string, value = string, below = optional(list(string), []) }) }
+resource "test_object" "it" {
+  name  = var.node.name
+  owner = var.node.name
+  value = var.node.value
+  tags  = { below = join(" ", var.node.below) }
+}
+output "id" { value = test_object.it.id }
+`
+
 // treeChaos creates, updates, partly replaces and deletes trees of objects: as stacks, or as
 // instances of a blueprint. For some instances the backend refuses the crown, which takes a rollback.
 type treeChaos struct {
 	run       *chaosRun
 	namespace string
 	backend   *backend.Backend
-	blueprint string // its file; empty for stacks
+	blueprint string // its name; empty for stacks
+	entry     string // in the config
 
 	mu    sync.Mutex
 	trees []*chaosTree
@@ -62,12 +103,7 @@ type chaosTree struct {
 	remains    bool // its create failed, and the answer said that a record is left
 }
 
-func (w *treeChaos) config() string {
-	if w.blueprint == "" {
-		return ""
-	}
-	return "blueprints: {tree: {file: " + quote(w.blueprint) + "}}\n"
-}
+func (w *treeChaos) config() string { return w.entry }
 
 // client keeps to one tree at a time, so that even a short run gets past the creates.
 func (w *treeChaos) client(name string, random *rand.Rand) func() {
@@ -92,7 +128,7 @@ func (w *treeChaos) client(name string, random *rand.Rand) func() {
 func (w *treeChaos) create(key string, doomed bool) *chaosTree {
 	r, kind := &chaosTree{doomed: doomed}, "create"
 	if r.name, r.path = key, w.namespace+"/stacks/"+key; w.blueprint != "" {
-		r.path = w.namespace + "/resources/tree/" + key
+		r.path = w.namespace + "/resources/" + w.blueprint + "/" + key
 	}
 	if doomed {
 		kind = "rollback"

@@ -46,7 +46,7 @@ func TestQuickstartTypesPassTheSequences(t *testing.T) {
 		"tls_private_key":         {`{"algorithm": "ED25519"}`, `{"algorithm": "ECDSA", "ecdsa_curve": "P256"}`},
 		"tls_self_signed_cert":    {selfSigned(1), selfSigned(2)},
 	}
-	if !strings.Contains(g.logs(), fmt.Sprintf(`"types":%d,`, len(specs))) {
+	if !strings.Contains(g.logs(), fmt.Sprintf(`"types":%d,`, len(specs)+1)) { // and its module
 		t.Errorf("the example serves other types than the %d here", len(specs))
 	}
 	for typeName, spec := range specs {

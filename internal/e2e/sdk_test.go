@@ -65,8 +65,29 @@ func TestGoSDKExample(t *testing.T) {
 	}
 }
 
-func TestTypeScriptSDKExample(t *testing.T) {
+func TestSDKsCallAModuleWithItsTypes(t *testing.T) {
 	t.Parallel()
+	g := exampleSite(t, "quickstart").serve()
+	described, env := g.get("/openapi.json?types=certificate").is(200).body, []string{"TOFUGATE_URL=" + g.url}
+
+	testenv.GoModules(t, goExample)
+	s := exampleSite(t, "sdk-go")
+	s.write("gateway/openapi.json", described)
+	s.write("main.go", readText(t, "testdata/sdk/module.go.txt"))
+	runTool(t, s.dir, nil, "go", "generate", "./...")
+	printed := runTool(t, s.dir, env, "go", "run", ".")
+
+	s = typeScriptSite(t)
+	s.write("openapi.json", described)
+	s.write("main.ts", readText(t, "testdata/sdk/module.ts"))
+	runTool(t, s.dir, nil, "npm", "run", "generate")
+	printed += runTool(t, s.dir, env, "npm", "start", "--silent")
+	if printed != strings.Repeat("a.example, NL 7\n", 2) {
+		t.Error("the programs print ", printed)
+	}
+}
+
+func typeScriptSite(t *testing.T) *site {
 	modules := testenv.NodeModules(t, typeScriptExample)
 	s := newSite(t, "")
 	for _, name := range []string{"tofugate.yaml", "package.json", "tsconfig.json", "main.ts"} { // and no node_modules
@@ -75,6 +96,12 @@ func TestTypeScriptSDKExample(t *testing.T) {
 		s.write(name, string(content))
 	}
 	must(t, os.Symlink(modules, filepath.Join(s.dir, "node_modules")))
+	return s
+}
+
+func TestTypeScriptSDKExample(t *testing.T) {
+	t.Parallel()
+	s := typeScriptSite(t)
 	g := s.serve()
 	s.write("openapi.json", g.get("/openapi.json").is(200).body)
 	runTool(t, s.dir, nil, "npm", "run", "generate")

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tofugate/tofugate/internal/testenv"
@@ -56,7 +58,7 @@ func (w workspace) tofu(command string, args ...string) string {
 }
 
 func (w workspace) try(command string, args ...string) (string, error) {
-	cmd := exec.CommandContext(w.t.Context(), testenv.Tool(w.t, w.cli), append([]string{command, "-no-color"}, args...)...)
+	cmd := exec.CommandContext(w.t.Context(), testenv.Tool(w.t, w.cli), slices.Concat(strings.Fields(command), []string{"-no-color"}, args)...)
 	cmd.Dir, cmd.Env = w.dir, w.env
 	output, err := cmd.CombinedOutput()
 	if err != nil {

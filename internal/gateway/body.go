@@ -182,20 +182,20 @@ func printable(text string) bool {
 
 // regionFor is the body's region, or else the record's, or else the provider's default.
 func (b body) regionFor(t *catalog.Type, prior *record.Record) (string, []problem.Fault) {
-	p := t.Provider
+	regions := t.Regions()
 	switch {
-	case len(t.Regions()) == 0 && b.region == "":
+	case len(regions) == 0 && b.region == "":
 		return "", nil
-	case len(t.Regions()) == 0:
+	case len(regions) == 0:
 		return "", []problem.Fault{faultAt("/region", b.tree.Get("region").Pos, "%s has no regions", t.As)}
 	case b.region == "" && prior != nil:
-		return cmp.Or(prior.Region, p.DefaultRegion()), nil
+		return cmp.Or(prior.Region, regions[0]), nil
 	case b.region == "":
-		return p.DefaultRegion(), nil
-	case p.HasRegion(b.region):
+		return regions[0], nil
+	case slices.Contains(regions, b.region):
 		return b.region, nil
 	}
-	return "", []problem.Fault{faultAt("/region", b.tree.Get("region").Pos, "must be one of %s", strings.Join(p.Regions, ", "))}
+	return "", []problem.Fault{faultAt("/region", b.tree.Get("region").Pos, "must be one of %s", strings.Join(regions, ", "))}
 }
 
 // textNode writes a map of strings as a tree.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
@@ -29,6 +30,8 @@ func (t instanceTarget) plan(ctx context.Context, key store.Key, prior *record.R
 		p.planned, err = t.stacks.PlanForget(ctx, whole, t.Part)
 	case t.Method == Delete:
 		p.planned, err = t.stacks.PlanDestroy(ctx, whole, t.Forget)
+	case t.Takeover != nil:
+		p.planned, err = t.planTakeover(ctx, key, prior)
 	case !t.Body.Get("import_id").IsNull():
 		err = problem.Of(problem.ImportNotSupported, problem.Fault{Pointer: "/import_id", Detail: "a blueprint has many objects, and no id"})
 	default:
@@ -46,13 +49,21 @@ type instancePlan struct {
 }
 
 func (p instancePlan) kind() string {
-	if p.planned.New {
+	if p.planned.New && p.target.Takeover == nil {
 		return "create"
 	}
 	return ""
 }
 
 func (p instancePlan) refuse() error {
+	if h := p.harm(); h.Immutable != nil {
+		refusal := problem.Of(problem.ReplaceRequired, h.Immutable...)
+		if h.Destroyed != nil {
+			refusal.Detail += "; " + h.String()
+		}
+		refusal.Detail += "; to go ahead, send " + consentQuery("allow_replace", h)
+		return refusal
+	}
 	return problem.New(problem.ReplaceRequired, "%s; to go ahead, send %s", p.harm(), consentQuery("allow_replace", p.harm()))
 }
 
@@ -63,7 +74,7 @@ func (p instancePlan) preview(ctx context.Context, reveal bool) (any, error) {
 			return nil, err
 		}
 	}
-	shown := t.typ.show(p.planned.Preview(), reveal, p.planned.Warnings)
+	shown := t.typ.show(p.planned.Preview(), reveal, slices.Concat(p.planned.Warnings, p.planned.Failing))
 	shown.Change = view.InstanceChange(t.typ.Type, t.typ.as, p.planned, reveal)
 	return shown, nil
 }

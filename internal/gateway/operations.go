@@ -172,7 +172,7 @@ func progress(types *catalog.Catalog, op *store.Operation, steps []store.Step) c
 			progress.Failed++
 		}
 		if late := journal.LateResult(step); late != nil {
-			shown.LateID = late.ShownID(types.Any(late.Type))
+			shown.LateID = late.ShownID(late.AnyTypeIn(types))
 		}
 		progress.Steps = append(progress.Steps, shown)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/store"
 )
@@ -37,6 +38,8 @@ type Write struct {
 	Body   *doc.Node // nil for Delete
 	// Part narrows a Delete with Forget to one part of a blueprint's instance.
 	Part document.Address
+	// Takeover makes a Post, with a Name, record a module's instance that Terraform has made.
+	Takeover *Takeover
 }
 
 // resource is what the targets that are served as resources, objects and instances, have in common.
@@ -64,6 +67,10 @@ func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
 		r.kind = "forget"
 	case w.Method == Delete:
 		r.kind, r.consent = "delete", fullConsent
+	case w.Takeover != nil && stack.ModuleOf(t.Type) == nil:
+		return Answer{}, problem.New(problem.ImportNotSupported, "%s is not a Terraform module; a stack can take over any state", t.as)
+	case w.Takeover != nil:
+		r.kind = "import"
 	case w.Method == Post:
 		r.kind = "create"
 	}
@@ -80,7 +87,7 @@ func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
 
 // recordName is the name in the path, or else the one in the body, or else a new one.
 func (w Write) recordName() string {
-	if w.Method != Post {
+	if w.Name != "" {
 		return w.Name
 	}
 	b, faults := readBody(w.Body)
@@ -94,6 +101,9 @@ func (w resource) authorize() error {
 	if w.Method == Delete {
 		return nil
 	}
+	if w.Takeover != nil {
+		return cmp.Or(checkKeys(w.Body, takeoverKeys, nil), w.may(auth.Import, w.typ.as))
+	}
 	if err := checkKeys(w.Body, bodyKeys, readOnlyKeys); err != nil || w.Body.Get("import_id").IsNull() {
 		return err
 	}
@@ -105,6 +115,9 @@ func (w resource) fingerprint() string {
 	body := w.Body
 	if spec := body.Get("spec"); spec != nil && w.typ.Type != nil {
 		body = body.With("spec", w.typ.WithoutWriteOnly(spec))
+	}
+	if w.Takeover != nil {
+		body = body.With("module", doc.Text(w.Takeover.Module))
 	}
 	return fingerprint(body, w.Method, w.typ.stored, w.Name, w.frozen()) + w.Part.String()
 }
@@ -154,7 +167,7 @@ func (w resource) show(r *record.Record, reveal bool, warnings []string) (any, e
 // explain points the caller at the record that a failed write left. A request with no name and no
 // key would make another, so it is not to be sent again.
 func (w resource) explain(p *problem.Problem, left *record.Record) {
-	named := w.Method != Post || w.IdempotencyKey != "" || w.Body.Get("name") != nil && w.Body.Get("name").Text != ""
+	named := w.Name != "" || w.IdempotencyKey != "" || w.Body.Get("name") != nil && w.Body.Get("name").Text != ""
 	if left == nil || left.Status == store.Ready && named {
 		return
 	}

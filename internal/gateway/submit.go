@@ -173,7 +173,7 @@ func (c consent) covers(h engine.Harm) bool {
 	if c.unwanted {
 		lost = h.Replaced
 	}
-	return h.Destroyed == nil || c.objects && (lost == nil || c.data)
+	return h.Destroyed == nil && h.Immutable == nil || c.objects && (lost == nil || c.data)
 }
 
 // consentQuery is the query that agrees to some harm, given the flag that agrees to destroying objects.

@@ -32,9 +32,31 @@ func (g *Gateway) ImportState(ctx context.Context, w StackWrite, state *doc.Node
 	}))
 }
 
-// Export writes a stack for Terraform. With no name, it writes the namespace's single resources and
-// the parts of its blueprints' instances. It shows everything, so it takes admin and reveal.
-func (g *Gateway) Export(ctx context.Context, c Call, name string) (*tfstate.Export, error) {
+// Takeover says where in a Terraform state an instance is.
+type Takeover struct {
+	Module string // such as module.vpc; empty for the root
+}
+
+var takeoverKeys = []string{"spec", "tfstate", "region", "labels", "refs"}
+
+func (t instanceTarget) planTakeover(ctx context.Context, key store.Key, prior *record.Record) (*stack.Plan, error) {
+	if prior != nil {
+		return nil, problem.New(problem.AlreadyExists, "there is a %s of this name already", t.typ.as)
+	}
+	desired, err := t.desire(ctx, key, nil)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := tfstate.ReadModule(t.Body.Get("tfstate"), t.Takeover.Module, desired.Region)
+	if err != nil {
+		return nil, err
+	}
+	return t.stacks.PlanTakeover(ctx, desired, objects)
+}
+
+// Export writes a stack for Terraform, or with a type, one resource. With no name, it writes all of the namespace
+// but its stacks. It shows everything, so it takes admin and reveal.
+func (g *Gateway) Export(ctx context.Context, c Call, typeName, name string) (*tfstate.Export, error) {
 	c.Reveal = true
 	if err := c.needAll(auth.Admin, nil); err != nil {
 		return nil, err
@@ -44,7 +66,7 @@ func (g *Gateway) Export(ctx context.Context, c Call, name string) (*tfstate.Exp
 		return nil, err
 	}
 	defer leave()
-	records, err := g.exported(ctx, c, name)
+	key, records, err := g.exported(ctx, c, typeName, name)
 	if err != nil {
 		return nil, err
 	}
@@ -79,19 +101,33 @@ func (g *Gateway) Export(ctx context.Context, c Call, name string) (*tfstate.Exp
 	if err != nil {
 		return nil, err
 	}
-	return export, g.auditReveal(ctx, c, record.StackKey(c.Namespace, name))
+	return export, g.auditReveal(ctx, c, key)
 }
 
-// exported returns a stack's owner, or every record of the namespace but its stacks.
-func (g *Gateway) exported(ctx context.Context, c Call, name string) (all []*record.Record, err error) {
-	if name != "" {
-		key := record.StackKey(c.Namespace, name)
-		owner, err := g.journal.Get(ctx, key)
-		if err == nil && owner == nil {
-			err = noSuchStack(key)
-		}
-		return []*record.Record{owner}, err
+// exported returns the records that Export is asked for, and what the audit trail calls them.
+func (g *Gateway) exported(ctx context.Context, c Call, typeName, name string) (store.Key, []*record.Record, error) {
+	key := record.StackKey(c.Namespace, name)
+	if name == "" {
+		all, err := g.allButStacks(ctx, c)
+		return key, all, err
 	}
+	missing := noSuchStack(key)
+	if typeName != "" {
+		t, err := g.findType(ctx, c, auth.Admin, typeName)
+		if err != nil {
+			return key, nil, err
+		}
+		key = t.key(c.Namespace, name)
+		missing = t.notFound(key)
+	}
+	r, err := g.journal.Get(ctx, key)
+	if err == nil && r == nil {
+		err = missing
+	}
+	return key, []*record.Record{r}, err
+}
+
+func (g *Gateway) allButStacks(ctx context.Context, c Call) (all []*record.Record, err error) {
 	for filter := (store.Filter{Namespace: c.Namespace, Limit: 200}); ; {
 		records, err := g.journal.List(ctx, filter)
 		if err != nil || len(records) == 0 {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ type reloader struct {
 }
 
 func newReloader(g *gateway.Gateway, from Reloading, log *slog.Logger) *reloader {
-	r := &reloader{Reloading: from, gateway: g, log: log, watch: newWatch(g.Snapshot().Config, from.Since)}
+	r := &reloader{Reloading: from, gateway: g, log: log, watch: newWatch(g.Snapshot().Config, g.Snapshot().Catalog, from.Since)}
 	r.reloads, _ = otel.Meter("github.com/tofugate/tofugate/internal/server").Int64Counter("tofugate.config.reloads",
 		metric.WithDescription("Tries at loading the config again"))
 	r.count(context.Background(), "refused", 0) // so that an alert has a series to watch
@@ -72,9 +73,10 @@ func (r *reloader) count(ctx context.Context, result string, n int64) {
 func (r *reloader) reload(ctx context.Context) error {
 	running := r.gateway.Snapshot()
 	clear(r.watch.loaded)
-	r.watch.add(running.Config)
+	clear(r.watch.modules)
+	r.watch.add(running.Config, running.Catalog)
 	cfg, err := r.Load()
-	r.watch.add(cfg) // a faulty one too, since a file that it lacks may yet come
+	r.watch.add(cmp.Or(cfg, running.Config), running.Catalog) // a faulty one too, since a file that it lacks may yet come
 	if err != nil {
 		return err
 	}
@@ -86,6 +88,7 @@ func (r *reloader) reload(ctx context.Context) error {
 	if err := errors.Join(err, cfg.Auth.CheckFiles()); err != nil {
 		return err
 	}
+	r.watch.add(cfg, types)
 	r.gateway.Reload(cfg, types)
 	warnOfProviders(types, r.log)
 	if len(waiting) > 0 {

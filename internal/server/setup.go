@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
@@ -54,7 +55,9 @@ func compile(ctx context.Context, cfg *config.Config, schemaCache string, earlie
 	}
 	types, err := catalog.Loader{Installer: installer, CacheDir: schemaCache, Earlier: earlier}.Load(ctx, cfg)
 	if err == nil {
-		types, err = stack.LoadBlueprints(cfg, types)
+		types, err = stack.LoadBlueprints(cfg, types, func(source, version string) (tofu.Module, error) {
+			return installer.FindModule(ctx, source, version)
+		})
 	}
 	var faults config.Faults
 	if err == nil {
@@ -74,6 +77,9 @@ func warnOfProviders(types *catalog.Catalog, log *slog.Logger) {
 	if warning := types.Isolation().Warning; warning != "" {
 		log.Warn(warning)
 	}
+	for _, warning := range ModuleWarnings(types) {
+		log.Warn("a part of a module is ignored", "detail", warning)
+	}
 	for _, p := range types.Providers() {
 		if p.Binary.Warning != "" {
 			log.Warn("a provider may not be from the registry that its source names", "provider", p.Name, "error", p.Binary.Warning)
@@ -82,6 +88,16 @@ func warnOfProviders(types *catalog.Catalog, log *slog.Logger) {
 			log.Warn("cannot cache a provider's schema, so each start will ask for it again", "provider", p.Name, "error", err)
 		}
 	}
+}
+
+// ModuleWarnings lists what is ignored in the modules of a config.
+func ModuleWarnings(types *catalog.Catalog) (warnings []string) {
+	for _, t := range types.Blueprints() {
+		for _, warning := range t.Blueprint.Warnings {
+			warnings = append(warnings, warning.String())
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(warnings)))
 }
 
 // JoinFaults makes one sorted list of the faults in several errors.

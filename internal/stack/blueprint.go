@@ -17,25 +17,22 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
+	"github.com/tofugate/tofugate/internal/stack/module"
 )
 
 // LoadBlueprints reads the config's blueprints, and returns a catalog that serves them too. Its error
 // is config.Faults.
-func LoadBlueprints(cfg *config.Config, parts *catalog.Catalog) (*catalog.Catalog, error) {
+func LoadBlueprints(cfg *config.Config, parts *catalog.Catalog, fetch module.Fetch) (*catalog.Catalog, error) {
 	types := parts
 	var faults config.Faults
 	for _, entry := range cfg.Blueprints {
-		d, err := readBlueprint(entry.File, parts)
-		if err != nil {
-			faults = append(faults, faultsIn(entry.File, err)...)
-			continue
+		b, err := loadBlueprint(cfg, entry, parts, fetch)
+		var with *catalog.Catalog
+		if err == nil {
+			with, err = types.WithBlueprint(entry.Name, b)
 		}
-		sum := sha256.Sum256(d.Tree().AppendJSON(nil))
-		b := catalog.Blueprint{Description: d.Description, Digest: hex.EncodeToString(sum[:]), Document: d}
-		b.Inputs, b.Outputs = ports(d)
-		with, err := types.WithBlueprint(entry.Name, b)
 		if err != nil {
-			faults = append(faults, config.Fault{File: cfg.File, Pos: entry.Pos, Detail: err.Error()})
+			faults = append(faults, cfg.FaultsOf(entry, err)...)
 			continue
 		}
 		types = with
@@ -44,6 +41,20 @@ func LoadBlueprints(cfg *config.Config, parts *catalog.Catalog) (*catalog.Catalo
 		return nil, faults
 	}
 	return types, nil
+}
+
+func loadBlueprint(cfg *config.Config, entry config.Blueprint, parts *catalog.Catalog, fetch module.Fetch) (b catalog.Blueprint, err error) {
+	if entry.Module != "" {
+		return loadModule(cfg, entry, parts, fetch)
+	}
+	d, err := readBlueprint(entry.File, parts)
+	if err != nil {
+		return b, faultsIn(entry.File, err)
+	}
+	sum := sha256.Sum256(d.Tree().AppendJSON(nil))
+	b = catalog.Blueprint{Description: d.Description, Digest: hex.EncodeToString(sum[:]), Document: d}
+	b.Inputs, b.Outputs = ports(d)
+	return b, nil
 }
 
 func readBlueprint(file string, parts *catalog.Catalog) (*document.Document, error) {
@@ -137,20 +148,26 @@ func ports(d *document.Document) (inputs, outputs []catalog.Port) {
 // PlanInstance plans a write to an instance of a blueprint. Prior is nil for a new one. The caller
 // needs no grant for the parts.
 func (s Stacks) PlanInstance(ctx context.Context, prior *record.Record, d *engine.Desired) (*Plan, error) {
-	p, err := s.Plan(ctx, instanceRequest(prior, d))
+	p, err := s.planInstance(ctx, prior, d, false)
 	if err != nil {
 		return nil, err
 	}
-	p.Goal.As, p.Goal.Refs = d.Type.As, d.Refs
-	p.Goal.Edges, p.targets = d.Edges, d.Targets
+	p.describe(d)
 	return p, nil
 }
 
-func instanceRequest(prior *record.Record, d *engine.Desired) Request {
-	b := d.Type.Blueprint
-	values := (&catalog.View{Type: d.Type, Reveal: true}).Spec(d.Type.StoreSpec(d.Spec))
-	return Request{
-		Key: d.Key, Owner: prior, Permit: AllowAll,
-		Document: b.Document.(*document.Document), Values: values, Labels: d.Labels, Origin: b.Digest,
+// describe gives the owner what any resource has beside its spec.
+func (p *Plan) describe(d *engine.Desired) {
+	p.Goal.As, p.Goal.Refs = d.Type.As, d.Refs
+	p.Goal.Edges, p.targets = d.Edges, d.Targets
+}
+
+func (s Stacks) planInstance(ctx context.Context, prior *record.Record, d *engine.Desired, look bool) (*Plan, error) {
+	r := Request{Key: d.Key, Owner: prior, Permit: AllowAll, Labels: d.Labels, Origin: d.Type.Blueprint.Digest, Look: look}
+	if ModuleOf(d.Type) != nil {
+		return s.planModule(ctx, r, d)
 	}
+	r.Document = d.Type.Blueprint.Document.(*document.Document)
+	r.Values = (&catalog.View{Type: d.Type, Reveal: true}).Spec(d.Type.StoreSpec(d.Spec))
+	return s.Plan(ctx, r)
 }

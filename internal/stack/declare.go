@@ -11,6 +11,7 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
+	"github.com/tofugate/tofugate/internal/stack/module"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -62,17 +63,19 @@ func (p *planner) add(m *Member) {
 
 // newMember declares a node, whose record is at the given address.
 func (p *planner) newMember(n *document.Node, from document.Address) (m *Member, err error) {
-	m = &Member{Node: n, Address: n.Address.String(), From: from}
+	m = &Member{Node: n, Address: n.Label(), From: from}
 	p.byNode[n.Address] = m
 	if err := p.link(m); err != nil {
 		return m, err
 	}
-	if m.Type, err = p.typeFor(m); m.Type == nil {
+	if n.Native != nil {
+		m.Type = p.catalog.ModulePart(module.Sorts[n.Mode], n.Type, n.Native.Source)
+	} else if m.Type, err = p.typeFor(m); m.Type == nil {
 		return m, err
 	}
 	m.key = p.newKey(m)
 	if r := p.live[from]; r != nil && r.Type == m.Type.Name && ModeOf(r) == n.Mode {
-		m.Record, m.key = r, r.Key
+		m.Record, m.key, m.Former = r, r.Key, r.Address
 		if r.Address != m.Address || r.Deposed {
 			m.Record = r.MovedTo(m.Address)
 			p.plan.opening = append(p.plan.opening, journal.Change{Before: r, After: m.Record})

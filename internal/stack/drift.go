@@ -54,8 +54,6 @@ func (s Stacks) inSync(ctx context.Context, t *catalog.Type, owner *record.Recor
 	if err != nil {
 		return false, err
 	}
-	r := instanceRequest(owner, &engine.Desired{Type: t, Key: owner.Key, Labels: owner.Labels, Spec: spec})
-	r.Look = true
-	p, err := s.Plan(ctx, r)
+	p, err := s.planInstance(ctx, owner, &engine.Desired{Type: t, Key: owner.Key, Region: owner.Region, Labels: owner.Labels, Spec: spec}, true)
 	return err == nil && !p.Changes(), err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tofugate/tofugate/internal/auth"
+	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
@@ -18,6 +19,7 @@ import (
 // what can be known only during the apply.
 type driver struct {
 	engine  *engine.Engine
+	catalog *catalog.Catalog
 	request Request
 	owner   string // its uid
 	report  *report
@@ -25,19 +27,20 @@ type driver struct {
 
 func (s Stacks) newDriver(p *Plan) driver {
 	report := &report{private: policies[p.Owner.Kind()].private, document: p.request.Document, warnings: slices.Clone(p.Warnings)}
-	return driver{engine: s.Engine, request: p.request, owner: p.Owner.UID, report: report}
+	return driver{engine: s.Engine, catalog: s.Catalog, request: p.request, owner: p.Owner.UID, report: report}
 }
 
 // desired is where a member's record belongs.
 func (d driver) desired(m *Member) *engine.Desired {
-	return &engine.Desired{Type: m.Type, Key: m.key, Parent: d.owner, Address: m.Address, Region: m.region()}
+	notes := record.Notes{OfModule: m.Node.Native != nil}
+	return &engine.Desired{Type: m.Type, Key: m.key, Parent: d.owner, Address: m.Address, Region: m.region(), Notes: notes}
 }
 
 // planChange plans a managed member against a record.
 func (d driver) planChange(ctx context.Context, m *Member, r *record.Record) (*engine.Change, error) {
 	want, id := d.desired(m), m.Written.ImportID
 	want.Spec, want.Ignore = m.spec, m.Node.Lifecycle.IgnoreChanges
-	want.Replace = slices.Contains(d.request.Replace, m.Node.Address)
+	want.Replace = m.triggered || slices.Contains(d.request.Replace, m.Node.Address)
 	switch {
 	case r != nil && r.Status != store.Unknown:
 		// A finished $import does nothing: if its object has gone since, another is made.
@@ -88,9 +91,10 @@ func (d driver) read(ctx context.Context, m *Member) (*record.Record, error) {
 	r.Parent, r.Address = d.owner, m.Address
 	r.Revision, r.ObservedAt = 1, r.CreatedAt
 	r.Contents = record.Contents{
-		Format: record.Format, As: m.Type.As, Region: m.region(), Secret: m.spec.Secret, Notes: record.Notes{Data: true},
+		Format: record.Format, As: m.Type.As, Region: m.region(), Secret: m.spec.Secret, Notes: record.Notes{Data: true, OfModule: m.Node.Native != nil},
 		Spec: m.Type.StoreSpec(m.spec), State: m.Type.StoreState(reading.State, reading.Secret),
 	}
+	m.reading, r.Source = reading.State, m.Type.Provider.Binary.Source
 	if old := m.Record; old != nil {
 		r.UID, r.CreatedAt, r.Revision = old.UID, old.CreatedAt, old.Revision+1
 		if doc.Equal(r.Spec.Tree, old.Spec.Tree) && doc.Equal(r.State.Tree, old.State.Tree) {

@@ -2,12 +2,15 @@ package stack
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/engine"
+	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
@@ -28,13 +31,13 @@ type openValue struct {
 	*engine.Ephemeral
 }
 
-// newOpener leaves unknown the values for which waits is true. The context bounds the waits for a
-// process. The caller closes it.
-func (d driver) newOpener(ctx context.Context, graph *document.Graph, all members, waits func(*Member) bool) *opener {
+// newOpener leaves unknown, in a plan, the values that must wait for the apply. The context bounds the waits
+// for a process. The caller closes it.
+func (d driver) newOpener(ctx context.Context, graph *document.Graph, all members, applying bool) *opener {
 	o := &opener{driver: d, failures: map[document.Address]error{}}
 	o.pass = graph.NewPass(func(n *document.Node) cty.Value {
 		m := all[n.Address]
-		if !m.ephemeral() || m.faulty || o.closed || waits(m) {
+		if !m.ephemeral() || m.faulty || o.closed || !applying && m.waits() {
 			return m.value()
 		}
 		v, err := o.open(ctx, m)
@@ -45,7 +48,7 @@ func (d driver) newOpener(ctx context.Context, graph *document.Graph, all member
 			return m.value()
 		}
 		return v
-	})
+	}).In(d.world(ctx, applying))
 	return o
 }
 
@@ -61,6 +64,12 @@ func (o *opener) open(ctx context.Context, declared *Member) (_ cty.Value, err e
 	if !m.spec.Value.IsWhollyKnown() {
 		return m.value(), nil
 	}
+	if m.Type.Data {
+		if m.Result, err = o.driver.read(ctx, &m); err != nil {
+			return cty.NilVal, o.driver.report.blame(declared, err)
+		}
+		return m.value(), nil
+	}
 	v, err := o.driver.engine.OpenEphemeral(ctx, m.Type, m.key, m.region(), m.spec)
 	if err != nil {
 		return cty.NilVal, o.driver.report.blame(declared, err)
@@ -68,7 +77,20 @@ func (o *opener) open(ctx context.Context, declared *Member) (_ cty.Value, err e
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.opened = append(o.opened, openValue{m.Address, v})
-	return m.Type.Expose(m.Type.StoreState(v.Value, m.spec.Secret)), nil
+	m.reading, m.Result = v.Value, &record.Record{Contents: record.Contents{State: m.Type.StoreState(v.Value, m.spec.Secret)}}
+	return m.value(), nil
+}
+
+// failingChecks evaluates the check blocks of a module.
+func (o *opener) failingChecks() []string {
+	before := maps.Clone(o.failures)
+	warnings := o.pass.Warnings()
+	for address, failure := range o.failures {
+		if before[address] == nil {
+			warnings = append(warnings, journal.Problem(failure).Detail)
+		}
+	}
+	return record.Union(warnings)
 }
 
 // evaluate returns a member's spec. Its error says already which member it concerns.

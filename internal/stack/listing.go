@@ -19,6 +19,9 @@ type Listing struct {
 	// Graph and Pass are nil if there is no document, or if it no longer fits the records.
 	Graph *document.Graph
 	Pass  *document.Pass
+
+	// Call is what the owner gives its module, or nil if it is no instance of one.
+	Call *Call
 }
 
 // Listed is a record, and the spec that gives it.
@@ -29,9 +32,11 @@ type Listed struct {
 	Attributes *doc.Node
 	// Node is its declaration, or nil if evaluating that would not give the recorded spec.
 	Node *document.Node
+	// Block is what a module's block evaluates to, with its marks. It is NilVal if there is none.
+	Block cty.Value
 }
 
-// List returns the listing of a stack, or of a blueprint's instance. It calls no provider.
+// List returns the listing of a stack, or of a blueprint's instance. It reads no object.
 func (s Stacks) List(ctx context.Context, owner *record.Record) (*Listing, error) {
 	records, err := s.Journal.Members(ctx, owner)
 	if err != nil {
@@ -44,6 +49,9 @@ func (s Stacks) List(ctx context.Context, owner *record.Record) (*Listing, error
 		if !r.Deposed && m.Type != nil {
 			live[r.Address] = m
 		}
+	}
+	if t := s.Catalog.Recorded(owner.Type); ModuleOf(t) != nil {
+		return l, l.describeCall(t, live, s.newDriver(&Plan{Owner: owner, request: Request{Key: owner.Key}}).world(ctx, true))
 	}
 	valueOf := func(n *document.Node) cty.Value {
 		if m := live[n.Address.String()]; m != nil && m.Type.As == n.Type && m.State.Tree != nil {

@@ -25,6 +25,7 @@ type Member struct {
 	Node    *document.Node
 	Address string
 	From    document.Address // where its record is now
+	Former  string           // the same, as the record spells it
 	Type    *catalog.Type
 	Record  *record.Record // as the store has it once the operation has opened; nil if there is none
 
@@ -38,7 +39,9 @@ type Member struct {
 	dependencies []*Member          // direct, or through data sources and ephemeral values
 	ephemerals   []document.Address // the ephemeral values that it depends on directly
 	spec         *catalog.Spec
-	faulty       bool // its declaration is, so nothing is planned for it
+	reading      cty.Value // what a data source gave
+	triggered    bool      // a change to another member calls for its replacement
+	faulty       bool      // its declaration is, so nothing is planned for it
 	planned      bool
 	skipped      bool  // it is unchanged and fresh enough
 	make, drop   *task // drop destroys the object that it replaces
@@ -51,6 +54,8 @@ func (all members) value(n *document.Node) cty.Value { return all[n.Address].val
 
 func (m *Member) value() cty.Value {
 	switch {
+	case m.Node.Native != nil:
+		return m.object(m.Result)
 	case m.Result != nil:
 		return m.Type.Expose(m.Result.State)
 	case m.Type != nil:
@@ -78,7 +83,8 @@ func (m *Member) Changes() bool {
 	return m.Action() != tofu.None || m.Moved() && !m.Node.Absent || m.Change != nil && m.Change.Imports
 }
 
-func (m *Member) ephemeral() bool { return m.Node.Mode == document.Ephemeral }
+// ephemeral reports a member that has no record, and gets its value when a template reads it.
+func (m *Member) ephemeral() bool { return m.Node.Mode == document.Ephemeral || m.native().Transient }
 
 // evaluate gives the member its spec anew.
 func (m *Member) evaluate(open *opener, r *record.Record) (err error) {
@@ -93,8 +99,12 @@ func (m *Member) known() bool {
 	return m.spec == nil || m.spec.Value.IsWhollyKnown() || !m.Type.StoreSpec(m.spec).Tree.HasUnknown()
 }
 
-func (m *Member) decode(written document.Spec, r *record.Record) (*catalog.Spec, error) {
-	spec, err := m.Type.Decode(written.Attributes, r.HasObject())
+func (m *Member) decode(written document.Spec, r *record.Record) (spec *catalog.Spec, err error) {
+	if m.Node.Native != nil {
+		spec, err = m.Type.Accept(written.Value, r.HasObject())
+	} else {
+		spec, err = m.Type.Decode(written.Attributes, r.HasObject())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +139,12 @@ func (m *Member) region() string {
 
 // waits reports whether the apply has yet to give a value to anything that the member depends on.
 func (m *Member) waits() bool {
-	return slices.ContainsFunc(m.dependencies, func(d *Member) bool { return d.Action() != tofu.None || d.Result == nil })
+	return slices.ContainsFunc(m.dependencies, func(d *Member) bool {
+		if m.Type.Data && m.Node.Native != nil { // Terraform waits for less
+			return d.Change != nil && d.Action() != tofu.None && slices.Contains(m.Node.Native.Awaits, d.Node.Address)
+		}
+		return d.Action() != tofu.None || d.Result == nil
+	})
 }
 
 // fresh reports whether the record can be trusted, up to an age, with no provider call.

@@ -7,6 +7,7 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/store"
@@ -27,6 +28,7 @@ type Plan struct {
 	Moves    []Move
 	Hints    []string
 	Warnings []string // the providers', each with its member's address
+	Failing  []string // the checks of a module that fail now; the apply has its own say
 
 	request   Request
 	graph     *document.Graph  // nil if it applies no document
@@ -34,8 +36,10 @@ type Plan struct {
 	targets   []*record.Row    // must be unchanged when the owner is locked
 	opening   []journal.Change // made together with the owner's lock
 	tasks     []*task
-	remaining []string // the types that the owner has once all is done
-	writeOnly bool     // the request holds write-only values, which cannot be stored
+	remaining []string        // the types that the owner has once all is done
+	completes bool            // it makes a new owner whole, though it applies no document
+	immutable []problem.Fault // as in engine.Harm
+	writeOnly bool            // the request holds write-only values, which cannot be stored
 }
 
 // Removal is a record, or an object, that is no longer wanted.
@@ -54,6 +58,9 @@ type Removal struct {
 	importFirst *engine.Change
 	task        *task
 }
+
+// Forgets reports a removal that leaves the object alone, and drops its record.
+func (r *Removal) Forgets() bool { return r.forget }
 
 // Quiet reports a removal that is only the stack's own housekeeping.
 func (r *Removal) Quiet() bool { return r.Record.Notes.Data }
@@ -81,7 +88,9 @@ func (p *Plan) Updates() bool {
 }
 
 // revises reports whether the apply counts as a revision. Only its create makes an owner whole.
-func (p *Plan) revises() bool { return p.Updates() && (!p.mends() || !neverWhole(p.Owner)) }
+func (p *Plan) revises() bool {
+	return p.Updates() && (!p.mends() || p.completes || !neverWhole(p.Owner))
+}
 
 // Preview is the owner as the apply would leave it, or for a delete as it is.
 func (p *Plan) Preview() *record.Record {
@@ -98,6 +107,7 @@ func (p *Plan) Preview() *record.Record {
 // Harm leaves out the remains of failed creates, and the objects whose replacement was agreed to
 // before, so that the next apply carries on by itself.
 func (p *Plan) Harm() (h engine.Harm) {
+	h.Immutable = p.immutable
 	for _, m := range p.Members {
 		if m.Change.Replaces() {
 			h.Add(m.Address, m.Change, true)

@@ -47,13 +47,17 @@ func (s Stacks) newPlanner(ctx context.Context, r Request) (*planner, error) {
 
 // load is newPlanner for what only reads members, or drops them.
 func (s Stacks) load(ctx context.Context, r Request) (*planner, error) {
-	plan := &Plan{Owner: r.Owner, New: r.Owner == nil, request: r}
-	if plan.New {
-		plan.Owner = record.New(store.NewID(""), r.Key, journal.Now())
-	}
 	records, err := s.Journal.Members(ctx, r.Owner)
 	if err != nil {
 		return nil, err
+	}
+	return s.plannerOf(r, records)
+}
+
+func (s Stacks) plannerOf(r Request, records []*record.Record) (*planner, error) {
+	plan := &Plan{Owner: r.Owner, New: r.Owner == nil, request: r}
+	if plan.New {
+		plan.Owner = record.New(store.NewID(""), r.Key, journal.Now())
 	}
 	d := s.newDriver(plan)
 	p := &planner{
@@ -91,24 +95,54 @@ func (s Stacks) Plan(ctx context.Context, r Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.expand(ctx, inputs); err != nil {
+	expand := func(env document.Env) (*document.Graph, error) {
+		env.Namespace, env.Labels, env.Name, env.Inputs = r.Key.Namespace, r.Labels, r.Key.Name, inputs
+		return r.Document.Expand(env)
+	}
+	if err := p.planAll(ctx, expand); err != nil {
 		return nil, err
 	}
-	if err := p.declare(); err != nil {
-		return nil, err
+	p.storeDocument(inputs, values)
+	return p.finish(), nil
+}
+
+// expander is a front end: it builds the graph of a document or of a module.
+type expander func(document.Env) (*document.Graph, error)
+
+// planAll plans all but what the owner keeps of its request.
+func (p *planner) planAll(ctx context.Context, expand expander) error {
+	if err := p.compare(ctx, expand); err != nil {
+		return err
 	}
-	for _, step := range []func(context.Context) error{p.planMembers, p.planRemovals, p.check} {
-		if err := p.report.orFaults(step(ctx)); err != nil {
-			return nil, err
-		}
+	if err := p.report.orFaults(p.check(ctx)); err != nil {
+		return err
 	}
 	if err := order(p.plan); err != nil {
-		return nil, err
+		return err
 	}
-	if err := p.setGoal(inputs, values); err != nil {
-		return nil, err
+	outputs, err := p.newPass(ctx).Outputs()
+	if err != nil {
+		return err
 	}
-	return p.finish(), nil
+	goal := p.plan.Owner.Clone()
+	goal.Status, goal.Labels, goal.State = store.Ready, p.request.Labels, storeTree(outputs)
+	goal.Notes.Origin, goal.Notes.Types = p.request.Origin, p.types(nil)
+	p.plan.Goal = goal
+	return nil
+}
+
+// compare finds what would become of each node and each record.
+func (p *planner) compare(ctx context.Context, expand expander) error {
+	if err := p.expand(ctx, expand); err != nil {
+		return err
+	}
+	if err := p.declare(); err != nil {
+		return err
+	}
+	if err := p.report.orFaults(p.planMembers(ctx)); err != nil {
+		return err
+	}
+	return p.report.orFaults(p.planRemovals(ctx))
 }
 
 // finish completes the plan with what its runner has no way to find out.
@@ -120,6 +154,11 @@ func (p *planner) finish() *Plan {
 	p.plan.remaining = p.types(gone)
 	if p.plan.mends() { // the document that stands may read more than the records show
 		p.plan.remaining = record.Union(p.plan.remaining, p.plan.Owner.Notes.Types)
+	}
+	if goal, owner := p.plan.Goal, p.plan.Owner; p.plan.graph != nil {
+		p.plan.Edits = p.plan.New || owner.Status != store.Ready || goal.Region != owner.Region ||
+			!doc.Equal(goal.Notes.Document.Tree, owner.Notes.Document.Tree) ||
+			!doc.Equal(goal.Spec.Tree, owner.Spec.Tree) || !doc.Equal(goal.State.Tree, owner.State.Tree)
 	}
 	p.plan.Warnings = p.report.allWarnings()
 	return p.plan
@@ -140,10 +179,9 @@ func (p *planner) types(leftOut map[string]bool) []string {
 }
 
 // expand builds the graph. A member that a $for_each reads is planned on the way.
-func (p *planner) expand(ctx context.Context, inputs document.Inputs) (err error) {
-	r := p.request
-	p.plan.graph, err = r.Document.Expand(document.Env{
-		Namespace: r.Key.Namespace, Labels: r.Labels, Name: r.Key.Name, Inputs: inputs,
+func (p *planner) expand(ctx context.Context, expand expander) (err error) {
+	p.plan.graph, err = expand(document.Env{
+		World: p.driver.world(ctx, false),
 		Resolve: func(n *document.Node, spec document.Spec) (cty.Value, error) {
 			from := n.Address
 			for _, former := range slices.Backward(n.Former()) {
@@ -164,10 +202,14 @@ func (p *planner) expand(ctx context.Context, inputs document.Inputs) (err error
 	return err
 }
 
+func (p *planner) newPass(ctx context.Context) *document.Pass {
+	return p.plan.graph.NewPass(p.byNode.value).In(p.driver.world(ctx, false))
+}
+
 // planMembers plans each member once those that it reads are planned.
 func (p *planner) planMembers(ctx context.Context) error {
-	pass := p.plan.graph.NewPass(p.byNode.value)
-	open := p.driver.newOpener(ctx, p.plan.graph, p.byNode, (*Member).waits)
+	pass := p.newPass(ctx)
+	open := p.driver.newOpener(ctx, p.plan.graph, p.byNode, false)
 	defer open.close()
 	byAddress := map[document.Address]*task{}
 	var tasks []*task
@@ -181,21 +223,28 @@ func (p *planner) planMembers(ctx context.Context) error {
 	}
 	err := executeAll(ctx, tasks, func(t *task) error {
 		m := t.member
-		if m.planned {
-			return nil
+		if !m.planned {
+			spec, err := pass.Evaluate(m.Node)
+			if err != nil {
+				m.faulty = true
+				return p.report.gather(nil, err)
+			}
+			if err := p.planMember(ctx, m, spec, open); err != nil {
+				return err
+			}
 		}
-		spec, err := pass.Evaluate(m.Node)
-		if err != nil {
-			m.faulty = true
-			return p.report.gather(nil, err)
-		}
-		return p.planMember(ctx, m, spec, open)
+		return p.report.gather(nil, pass.Verify(m.native().Postcondition))
 	})
-	if err != nil || p.report.orFaults(nil) == nil {
+	switch {
+	case err != nil:
 		return err
+	case p.report.orFaults(nil) != nil:
+		_, err = pass.Outputs() // so that the answer has their faults too
+		return p.report.gather(nil, err)
+	case !p.request.Look:
+		p.plan.Failing = open.failingChecks()
 	}
-	_, err = pass.Outputs() // so that the answer has their faults too
-	return p.report.gather(nil, err)
+	return nil
 }
 
 // planMember works out what to do about one member. A fault in it leaves its value unknown, so that
@@ -215,7 +264,7 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 	case m.ephemeral(): // it is opened when it is read
 	case m.Type.Data && (!m.spec.Value.IsWhollyKnown() || m.waits()):
 		m.Deferred = true // what it reads must be as the apply will leave it
-	case !p.request.Look && m.fresh(p.request.Document.Refresh) && !slices.Contains(p.request.Replace, m.Node.Address):
+	case m.fresh(p.request.refresh()) && !slices.Contains(p.request.Replace, m.Node.Address):
 		m.skipped, m.Result = true, m.Record
 	case m.Type.Data:
 		m.Result, err = p.driver.read(ctx, m)
@@ -225,6 +274,7 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 				return p.report.gather(m, err)
 			}
 		}
+		m.triggered = p.byNode.triggered(m)
 		if m.Change, err = p.driver.planChange(ctx, m, m.Record); err == nil {
 			m.Result = m.Change.Goal
 			p.report.warn(m.Address, m.Change.Warnings...)
@@ -233,29 +283,18 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 	return p.report.gather(m, err)
 }
 
-// setGoal works out the owner that the plan leads to.
-func (p *planner) setGoal(inputs document.Inputs, values *doc.Node) error {
-	r, owner := p.request, p.plan.Owner
-	pass := p.plan.graph.NewPass(p.byNode.value)
-	outputs, err := pass.Outputs()
-	if err != nil {
-		return err
-	}
-	secrets := traceSecrets(p.plan, pass)
+// storeDocument gives the owner what it keeps of a document and of its inputs.
+func (p *planner) storeDocument(inputs document.Inputs, values *doc.Node) {
+	r, goal := p.request, p.plan.Goal
+	secrets := traceSecrets(p.plan, p.plan.graph.NewPass(p.byNode.value))
 	p.plan.writeOnly = secrets.holdWriteOnly()
-	goal := owner.Clone()
-	goal.Status, goal.Labels = store.Ready, r.Labels
-	goal.Spec, goal.State = secrets.storeInputs(r.Document, inputs, values, r.Texts), storeTree(outputs)
-	goal.Notes.Origin, goal.Notes.Types = r.Origin, p.types(nil)
-	if p.report.private { // the spec is what the caller sent, with no nulls for the optional attributes left out
-		for i, input := range goal.Spec.Tree.Fields {
-			goal.Spec.Tree.Fields[i].Value = values.Get(input.Key)
-		}
-	} else {
+	goal.Spec = secrets.storeInputs(r.Document, inputs, values, r.Texts)
+	if !p.report.private {
 		goal.Notes.Document = secrets.storeDocument(r.Document)
+		return
 	}
-	p.plan.Goal = goal
-	p.plan.Edits = p.plan.New || owner.Status != store.Ready || !doc.Equal(goal.Notes.Document.Tree, owner.Notes.Document.Tree) ||
-		!doc.Equal(goal.Spec.Tree, owner.Spec.Tree) || !doc.Equal(goal.State.Tree, owner.State.Tree)
-	return nil
+	// The spec is what the caller sent, with no nulls for the optional attributes left out.
+	for i, input := range goal.Spec.Tree.Fields {
+		goal.Spec.Tree.Fields[i].Value = values.Get(input.Key)
+	}
 }

@@ -58,6 +58,8 @@ func (p *planner) undeclared(member *record.Record) *Removal {
 		r.Why = "the document declares another type at its address"
 	case member.Status == store.Dormant:
 		return nil
+	case p.request.Module != nil:
+		r.forget = p.request.Module.Forgets(member.Address)
 	case p.request.Document.KeepUndeclared && member.Status == store.Unknown:
 		return nil // it stays in sight until someone imports or forgets it
 	case p.request.Document.KeepUndeclared:

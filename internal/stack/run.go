@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
@@ -27,6 +28,8 @@ type runner struct {
 	members members
 	open    *opener // nil if no document is applied
 	results results
+	outputs *doc.Node // once every task has succeeded
+	failing []string  // as in Plan
 
 	rollback bool                    // it takes a failed create back, which cannot be cancelled
 	halt     context.CancelCauseFunc // ends the tasks' context, so that nothing new starts
@@ -63,11 +66,8 @@ func (s Stacks) Apply(ctx context.Context, op *journal.Operation, p *Plan) (jour
 	if failure != nil {
 		return s.fail(ctx, op, held, r.unfinished(held), *failure)
 	}
-	owner, err := r.finished()
-	if err != nil {
-		return s.fail(ctx, op, held, r.unfinished(held), op.Failure(err))
-	}
-	outcome := journal.Outcome{Record: owner.Brief(), Created: p.New || neverWhole(p.Owner), Warnings: r.driver.report.allWarnings()}
+	owner, warnings := r.finished(), append(r.driver.report.allWarnings(), r.failing...)
+	outcome := journal.Outcome{Record: owner.Brief(), Created: p.New || neverWhole(p.Owner), Warnings: warnings}
 	return outcome, op.Finish(ctx, outcome, journal.Change{Before: held, After: owner})
 }
 
@@ -83,6 +83,7 @@ func (p *Plan) lock(operation string) journal.Change {
 	}
 	held.Status, held.As, held.Spec = store.Creating, p.Goal.As, p.Goal.Spec
 	held.Labels, held.Refs = p.Goal.Labels, p.Goal.Refs
+	held.Region, held.Defaults = p.Goal.Region, p.Goal.Defaults
 	return journal.Change{After: held, Targets: p.targets}
 }
 
@@ -92,7 +93,7 @@ func (r *runner) run(ctx context.Context) (*journal.Outcome, error) {
 	defer r.halt(nil)
 	go r.watch(ctx)
 	if r.plan.graph != nil {
-		r.open = r.driver.newOpener(ctx, r.plan.graph, r.members, func(*Member) bool { return false })
+		r.open = r.driver.newOpener(ctx, r.plan.graph, r.members, true)
 		defer r.open.close()
 	}
 	r.results = execute(ctx, r.plan.tasks, func(t *task) error { return r.work(ctx, t) }, func(err error) bool {
@@ -103,7 +104,17 @@ func (r *runner) run(ctx context.Context) (*journal.Outcome, error) {
 			return nil, fmt.Errorf("%w: %w", journal.ErrUnsettled, err)
 		}
 	}
-	return r.failure(context.Cause(ctx)), nil
+	failure := r.failure(context.Cause(ctx))
+	if failure != nil || r.open == nil {
+		return failure, nil
+	}
+	// While the context lasts, since an output may call a provider's function.
+	outputs, err := r.open.pass.Outputs()
+	if err != nil {
+		return new(r.op.Failure(err)), nil
+	}
+	r.outputs, r.failing = outputs, r.open.failingChecks()
+	return nil, nil
 }
 
 // unsettled reports a task that found the operation to be no longer this replica's to end.
@@ -194,17 +205,13 @@ func (r *runner) sumUp(failures []error) journal.Outcome {
 }
 
 // finished is the owner after an apply whose tasks have all succeeded, or nil if it ends.
-func (r *runner) finished() (*record.Record, error) {
+func (r *runner) finished() *record.Record {
 	p, owner := r.plan, r.plan.Goal.Clone()
 	if owner == nil {
-		return nil, nil
+		return nil
 	}
 	if !p.mends() {
-		outputs, err := r.open.pass.Outputs()
-		if err != nil {
-			return nil, err
-		}
-		owner.State, owner.ObservedAt = storeTree(outputs), journal.Now()
+		owner.State, owner.ObservedAt = storeTree(r.outputs), journal.Now()
 		owner.Notes.Summary = p.count(r.results.succeeded)
 	}
 	owner.Notes.Types = p.remaining
@@ -212,7 +219,7 @@ func (r *runner) finished() (*record.Record, error) {
 		owner = owner.Written(r.op.ID, journal.Now())
 		owner.Revision++
 	}
-	return owner, nil
+	return owner
 }
 
 // unfinished is the owner after an apply that did not finish: it has the new document, and the old outputs.

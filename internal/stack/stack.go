@@ -6,6 +6,8 @@
 package stack
 
 import (
+	"time"
+
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
@@ -14,6 +16,7 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
+	"github.com/tofugate/tofugate/internal/stack/module"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -30,9 +33,12 @@ type Request struct {
 	Owner  *record.Record // unlocked; nil if there is none yet
 	Permit Permit
 
-	Document *document.Document
-	Values   *doc.Node         // the inputs; nil for the document's own `values`
-	Texts    map[string]string // inputs from a query, which win
+	Module   *module.Module // nil for a document
+	Instance module.Instance
+
+	Document *document.Document // nil for a module
+	Values   *doc.Node          // the inputs; nil for the document's own `values`
+	Texts    map[string]string  // inputs from a query, which win
 	Labels   map[string]string
 	Replace  []document.Address // to be replaced even if nothing asks for that
 	Origin   string             // as in record.Notes
@@ -42,6 +48,14 @@ type Request struct {
 	// Look says that the plan will not be applied. It reads every member however fresh, and opens no
 	// ephemeral value, since that may issue a credential.
 	Look bool
+}
+
+// refresh is the age from which a record is read again.
+func (r Request) refresh() time.Duration {
+	if r.Document == nil || r.Look {
+		return 0
+	}
+	return r.Document.Refresh
 }
 
 // Permit returns an error unless a verb may be used on a type, by its name in the API. A nil Permit

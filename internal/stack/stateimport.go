@@ -26,6 +26,7 @@ type Foreign struct {
 	Faults  []string // found in reading it
 
 	Address      document.Address // zero if it can have none
+	Label        string           // the address in Terraform's spelling, if it is for a module
 	Data         bool
 	Type, Source string // by the provider's name; the source is empty if it is not known
 	Region       string
@@ -43,25 +44,7 @@ func (s Stacks) PlanStateImport(ctx context.Context, r Request, state []*Foreign
 	if err != nil {
 		return nil, err
 	}
-	foreign := map[*Member]*Foreign{}
-	taken := newAddresses(p.live, "the record at ")
-	for _, f := range state {
-		m, err := p.declareForeign(f, taken)
-		if err != nil {
-			return nil, err
-		} else if m != nil {
-			foreign[m] = f
-			p.add(m)
-		}
-	}
-	if err := forEach(ctx, p.plan.Members, func(m *Member) error { return p.refreshForeign(ctx, m, foreign[m]) }); err != nil {
-		return nil, err
-	}
-	p.checkTwins(foreign)
-	if err := p.report.orFaults(nil); err != nil {
-		return nil, err
-	}
-	if err := p.linkForeign(foreign); err != nil {
+	if err := p.importState(ctx, state); err != nil {
 		return nil, err
 	}
 	// The last document would destroy what has come in, so one is derived from the records from now on.
@@ -71,6 +54,28 @@ func (s Stacks) PlanStateImport(ctx context.Context, r Request, state []*Foreign
 		plan.Goal.Notes.Summary.Import = len(plan.Members)
 	}
 	return plan, nil
+}
+
+func (p *planner) importState(ctx context.Context, state []*Foreign) error {
+	foreign := map[*Member]*Foreign{}
+	taken := newAddresses(p.live, "the record at ")
+	for _, f := range state {
+		m, err := p.declareForeign(f, taken)
+		if err != nil {
+			return err
+		} else if m != nil {
+			foreign[m] = f
+			p.add(m)
+		}
+	}
+	if err := forEach(ctx, p.plan.Members, func(m *Member) error { return p.refreshForeign(ctx, m, foreign[m]) }); err != nil {
+		return err
+	}
+	p.checkTwins(foreign)
+	if err := p.report.orFaults(nil); err != nil {
+		return err
+	}
+	return p.linkForeign(foreign)
 }
 
 func (f *Foreign) fault(detail string) problem.Fault {
@@ -92,8 +97,13 @@ func (p *planner) declareForeign(f *Foreign, taken addresses) (*Member, error) {
 		m.Node.Mode, m.Type = document.Data, p.catalog.RecordedData(f.Type)
 		verbs = []auth.Verb{auth.Read}
 	}
+	lack := "the type " + f.Type + " is not served"
+	if module := p.request.Module; module != nil {
+		m.Node.Native, m.Address, m.Type = &document.Native{Label: f.Label}, f.Label, module.TypeAt(f.Label)
+		lack = "the module does not declare it"
+	}
 	if !canBeMember(m.Type) {
-		faults = append(faults, "the type "+f.Type+" is not served")
+		faults = append(faults, lack)
 	} else {
 		for _, verb := range verbs {
 			if err := p.request.Permit.check(verb, m.Type.As); err != nil {

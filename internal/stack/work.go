@@ -9,6 +9,7 @@ import (
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
 )
@@ -30,7 +31,7 @@ func (r *runner) work(ctx context.Context, t *task) (err error) {
 	case t == m.drop:
 		err = r.dropReplaced(ctx, m)
 	default:
-		err = r.make(ctx, m)
+		err = r.makeVerified(ctx, m)
 	}
 	switch {
 	case err == nil:
@@ -57,6 +58,27 @@ func (r *runner) apply(ctx context.Context, address string, c *engine.Change) (*
 		return outcome.Record, errors.Join(outcome.Problem, errInterrupted)
 	}
 	return outcome.Record, outcome.Problem
+}
+
+// makeVerified is make, between the member's conditions.
+func (r *runner) makeVerified(ctx context.Context, m *Member) error {
+	if err := r.verify(m.native().Precondition); err != nil {
+		return err
+	}
+	if err := r.make(ctx, m); err != nil {
+		return err
+	}
+	return r.verify(m.native().Postcondition)
+}
+
+func (r *runner) verify(condition *document.Expr) error {
+	if condition == nil {
+		return nil
+	}
+	if err := r.open.pass.Verify(condition); err != nil {
+		return placed{err}
+	}
+	return nil
 }
 
 // make writes a member, now that all that it reads has been written.
@@ -86,7 +108,7 @@ func (r *runner) make(ctx context.Context, m *Member) (err error) {
 // the records that it reads.
 func declaredBy(m *Member, r *record.Record, imported bool) *record.Record {
 	r = r.Clone()
-	r.Notes = record.Notes{Data: m.Type.Data, PreventDestroy: m.Node.Lifecycle.PreventDestroy, Imported: imported}
+	r.Notes = record.Notes{Data: m.Type.Data, OfModule: m.Node.Native != nil, PreventDestroy: m.Node.Lifecycle.PreventDestroy, Imported: imported}
 	r.Edges = nil
 	for _, d := range m.dependencies {
 		r.Edges = append(r.Edges, d.Result.UID)
@@ -100,16 +122,14 @@ func (r *runner) write(ctx context.Context, m *Member, c engine.Change) (*record
 	c.Goal = declaredBy(m, c.Goal, keepsObject && (c.Imports || m.Record.Notes.Imported))
 	if c.Imports {
 		c.Prior = c.Prior.Clone()
-		c.Prior.Notes = record.Notes{Imported: true}
+		c.Prior.Notes = record.Notes{Imported: true, OfModule: c.Goal.Notes.OfModule}
 	}
 	c.Touch = r.touches()
 	return r.apply(ctx, m.Address, &c)
 }
 
 // touches reports whether the time at which an object was seen is worth a commit.
-func (r *runner) touches() bool {
-	return r.plan.request.Document != nil && r.plan.request.Document.Refresh > 0
-}
+func (r *runner) touches() bool { return r.plan.request.refresh() > 0 }
 
 // restate stores the result of a member that needs no provider call, if anything in it has changed.
 func (r *runner) restate(ctx context.Context, m *Member) error {
@@ -119,6 +139,7 @@ func (r *runner) restate(ctx context.Context, m *Member) error {
 	case old == nil || old.Revision != now.Revision:
 		now.Operation = r.op.ID
 	case !m.skipped && r.touches():
+	case old.Notes.OfModule != now.Notes.OfModule:
 	case slices.Equal(old.Edges, now.Edges) && old.Notes.PreventDestroy == now.Notes.PreventDestroy && slices.Equal(old.Secret, now.Secret):
 		return nil
 	}
@@ -131,7 +152,7 @@ func (r *runner) finalChange(ctx context.Context, m *Member, prior *record.Recor
 	if m.Action() == tofu.None && m.known() {
 		return m.Change, nil
 	}
-	if planned := m.spec; len(m.Node.DependsOn) > 0 {
+	if planned := m.spec; len(m.Node.DependsOn) > 0 || m.Node.Native != nil { // a module may read the clock
 		if err := m.evaluate(r.open, prior); err != nil {
 			return nil, err
 		}

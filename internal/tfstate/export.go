@@ -41,8 +41,10 @@ type exporter struct {
 	providers []*providerUse
 	variables []*hclwrite.Block
 	locals    *hclwrite.Block
+	calls     []*hclwrite.Block
 	outputs   []*hclwrite.Block
 	state     file
+	exported  []string // the uids of the records in the state
 }
 
 // block is one record as a resource or data block.
@@ -76,6 +78,10 @@ func Write(namespace string, singles []*stack.Listed, owners []*stack.Listing) (
 	}
 	var scopes []*scope
 	for _, l := range owners {
+		if l.Call != nil {
+			faults = append(faults, x.writeCall(l)...)
+			continue
+		}
 		s := &scope{exporter: x, Listing: l, members: map[string]*block{}, named: map[*document.Expr]named{}}
 		scopes = append(scopes, s)
 		if l.Owner.Kind() == record.Instance {
@@ -99,8 +105,8 @@ func Write(namespace string, singles []*stack.Listed, owners []*stack.Listing) (
 	return &Export{Config: x.configText(), State: state}, err
 }
 
-// declare names a record's block. It refuses a record that the export could not be true to.
-func (x *exporter) declare(r *stack.Listed, s *scope, name string) []problem.Fault {
+// unfit refuses a record that the export could not be true to.
+func unfit(r *stack.Listed) []problem.Fault {
 	why := ""
 	switch {
 	case r.Type == nil:
@@ -112,8 +118,16 @@ func (x *exporter) declare(r *stack.Listed, s *scope, name string) []problem.Fau
 	case !r.Type.Data && engine.Stranded(r.Type, r.Record) != nil:
 		why = problem.From(engine.Stranded(r.Type, r.Record)).Detail
 	}
-	if why != "" {
-		return []problem.Fault{{Detail: cmp.Or(r.Address, r.As+"/"+r.Name) + ": " + why}}
+	if why == "" {
+		return nil
+	}
+	return []problem.Fault{{Detail: cmp.Or(r.Address, r.As+"/"+r.Name) + ": " + why}}
+}
+
+// declare names a record's block.
+func (x *exporter) declare(r *stack.Listed, s *scope, name string) []problem.Fault {
+	if faults := unfit(r); faults != nil {
+		return faults
 	}
 	b := &block{Listed: r, scope: s, reads: map[*block]bool{}, provider: x.use(r.Type.Provider, r.Region)}
 	b.label = x.name(fmt.Sprint(r.Type.Data, r.Type.Name), name)
@@ -268,7 +282,7 @@ func (x *exporter) configText() []byte {
 		all = append(all, b.text)
 	}
 	f := hclwrite.NewEmptyFile()
-	for i, b := range append(all, x.outputs...) {
+	for i, b := range slices.Concat(all, x.calls, x.outputs) {
 		if i > 0 {
 			f.Body().AppendNewline()
 		}

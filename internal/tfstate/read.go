@@ -23,12 +23,44 @@ func Read(tree *doc.Node, aliases map[string]string) ([]*stack.Foreign, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.objects(tree, func(r resource, in instance) *stack.Foreign { return r.readForStack(in, aliases) })
+}
+
+// ReadModule is Read for the objects of one module, or with "" of the root, at the addresses that they have in it.
+// The tree stands at /tfstate in a body, and may be nil.
+func ReadModule(tree *doc.Node, module, region string) ([]*stack.Foreign, error) {
+	f, err := decode(tree)
+	if err != nil {
+		fault := problem.From(err).Faults[0]
+		fault.Pointer = "/tfstate" + fault.Pointer
+		return nil, problem.Of(problem.Invalid, fault)
+	}
+	var modules []string
+	all, err := f.objects(tree, func(r resource, in instance) *stack.Foreign {
+		modules = append(modules, r.Module)
+		return r.readForModule(in, module, region)
+	})
+	if err == nil && len(all) == 0 {
+		detail := "has no resource in " + cmp.Or(doc.Clip(module, 200), "it") + problem.Suggest(module, modules)
+		return nil, problem.Of(problem.Invalid, problem.Fault{Pointer: "/tfstate", Detail: detail})
+	}
+	for _, foreign := range all {
+		foreign.Pointer = "/tfstate" + foreign.Pointer
+	}
+	return all, err
+}
+
+// objects lists the instances, less those for which read gives nil.
+func (f *file) objects(tree *doc.Node, read func(resource, instance) *stack.Foreign) ([]*stack.Foreign, error) {
 	var all []*stack.Foreign
 	declared := map[string][]document.Address{} // by the address that dependencies use, which has no keys
 	dependencies := map[*stack.Foreign][]string{}
 	for i, r := range f.Resources {
 		for j, in := range r.Instances {
-			foreign := r.read(in, aliases)
+			foreign := read(r, in)
+			if foreign == nil {
+				continue
+			}
 			foreign.Pointer = fmt.Sprintf("/resources/%d/instances/%d", i, j)
 			if n := tree.At(foreign.Pointer); n != nil {
 				foreign.Pos = n.Pos
@@ -90,8 +122,36 @@ func (r resource) address() string {
 	return strings.TrimPrefix(r.Module+"."+address, ".")
 }
 
-func (r resource) read(in instance, aliases map[string]string) *stack.Foreign {
-	f := &stack.Foreign{
+func (r resource) readForStack(in instance, aliases map[string]string) *stack.Foreign {
+	address, ok := r.addressOf(in)
+	f, alias := r.read(in, address, ok)
+	if f.Region, ok = aliases[alias]; alias != "" && !ok {
+		f.Faults = append(f.Faults, fmt.Sprintf("its provider has the alias %[1]s; say which region that is, with alias=%[1]s=REGION", alias))
+	}
+	return f
+}
+
+// readForModule leaves out what is outside the module, and data sources, which its plan reads anew.
+func (r resource) readForModule(in instance, module, region string) *stack.Foreign {
+	label, inside := strings.CutPrefix(r.address(), strings.TrimPrefix(module+".", "."))
+	if !inside || r.Mode == "data" {
+		return nil
+	}
+	var key string
+	if json.Unmarshal(in.IndexKey, &key) == nil && string(in.IndexKey) != "null" {
+		label += "[" + strconv.Quote(key) + "]"
+	} else if in.IndexKey != nil && string(in.IndexKey) != "null" {
+		label += "[" + string(in.IndexKey) + "]"
+	}
+	address, err := document.ParseAddress(label)
+	f, _ := r.read(in, address, err == nil)
+	f.Label, f.Region = label, region
+	return f
+}
+
+// read gives an instance an address, if that is ok. It returns the alias of its provider too.
+func (r resource) read(in instance, address document.Address, ok bool) (f *stack.Foreign, alias string) {
+	f = &stack.Foreign{
 		Name: r.address(), Data: r.Mode == "data", Type: r.Type, Tainted: in.Status == tainted, Sensitive: sensitive(in),
 		State: tofu.State{
 			Attributes: in.Attributes, SchemaVersion: in.SchemaVersion, Private: in.Private,
@@ -102,8 +162,8 @@ func (r resource) read(in instance, aliases map[string]string) *stack.Foreign {
 	if in.IndexKey != nil {
 		f.Name += "[" + string(in.IndexKey) + "]"
 	}
-	var ok bool
-	if f.Address, ok = r.addressOf(in); !ok {
+	f.Address = address
+	if !ok {
 		fault("its address cannot be read")
 	}
 	switch {
@@ -120,14 +180,11 @@ func (r resource) read(in instance, aliases map[string]string) *stack.Foreign {
 	provider := providerForm.FindStringSubmatch(cmp.Or(in.Provider, r.Provider))
 	if provider == nil {
 		fault("its provider cannot be read")
-		return f
+		return f, ""
 	}
 	source, _ := tofu.NormalizeSource(provider[1]) // one that is no address stays as it is, and matches no provider
 	f.Source = cmp.Or(source, provider[1])
-	if f.Region, ok = aliases[provider[2]]; provider[2] != "" && !ok {
-		fault("its provider has the alias %s; say which region that is, with alias=%s=REGION", provider[2], provider[2])
-	}
-	return f
+	return f, provider[2]
 }
 
 // addressOf keeps Terraform's names. An instance's key joins its name, as in logs_0 and logs_eu.

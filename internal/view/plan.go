@@ -63,7 +63,7 @@ func memberChange(m *stack.Member, reveal bool) *client.Change {
 		shown = unchanged(m.Type, m.Result, "only its record moves", reveal)
 	}
 	if m.Moved() {
-		shown.MovedFrom = Optional(m.From.String())
+		shown.MovedFrom = Optional(m.Former)
 	}
 	for _, address := range m.Node.DependsOn {
 		shown.DependsOn = append(shown.DependsOn, address.String())
@@ -132,6 +132,33 @@ func outputs(p *stack.Plan, reveal bool) *client.Change {
 
 func fields(s catalog.Stored) []doc.Field { return cmp.Or(s.Tree, doc.NewMap()).Fields }
 
+// partActions says in a few words what a plan does to each part.
+func partActions(p *stack.Plan) (actions []string) {
+	for _, m := range p.Members {
+		if m.Moved() && m.Changes() {
+			actions = append(actions, "move "+m.Former+" to "+m.Address)
+		}
+		if m.Change != nil && m.Change.Imports {
+			actions = append(actions, "import "+m.Address)
+		}
+		if m.Action() != tofu.None {
+			actions = append(actions, string(m.Action())+" "+m.Address)
+		}
+	}
+	for _, r := range p.Removals {
+		switch {
+		case r.Quiet():
+		case r.Release:
+			actions = append(actions, Release+" "+r.Record.Address)
+		case r.Forgets():
+			actions = append(actions, "forget "+r.Record.Address)
+		default:
+			actions = append(actions, "delete "+r.Record.Address)
+		}
+	}
+	return actions
+}
+
 // InstanceChange shows the plan for a blueprint's instance as a change to one resource, whose state is
 // its outputs. The type is nil where it is no longer served.
 func InstanceChange(t *catalog.Type, typeName string, p *stack.Plan, reveal bool) *client.Change {
@@ -142,17 +169,13 @@ func InstanceChange(t *catalog.Type, typeName string, p *stack.Plan, reveal bool
 		action = tofu.Delete
 	case p.New:
 		action = tofu.Create
-	case harm.Destroyed != nil:
+	case harm.Destroyed != nil || harm.Immutable != nil:
 		action = tofu.Replace
 	case p.Updates():
 		action = tofu.Update
 	}
-	var parts []string
-	for _, change := range Changes(p, false) {
-		parts = append(parts, change.Action+" "+change.Address)
-	}
 	shown := newChange(p.Owner.Name, typeName, action)
-	shown.Why, shown.LosesData = cmp.Or(strings.Join(parts, ", "), "no part changes"), harm.DataLost != nil
+	shown.Why, shown.LosesData = cmp.Or(strings.Join(partActions(p), ", "), "no part changes"), harm.DataLost != nil
 	v := catalog.View{Type: t, Reveal: reveal}
 	if !p.New {
 		shown.Before = v.State(p.Owner.State).AppendJSON(nil)
