@@ -11,6 +11,7 @@ import (
 // checkModules runs `check` on one module for each text, whose first line is a comment. Each may call ../child.
 func checkModules(t *testing.T, cases [][2]string) (output string, code int) {
 	s := newSite(t, "")
+	var entries []string
 	config := `
 providers:
   random: {source: hashicorp/random}
@@ -19,10 +20,10 @@ blueprints:
 `
 	s.write("child/main.tf", "variable \"size\" {}\noutput \"size\" { value = var.size }\n")
 	for i, c := range cases {
-		config += fmt.Sprintf("  m%d: {module: ./m%d}\n", i, i)
+		entries = append(entries, fmt.Sprintf("  m%d: {module: ./m%d}\n", i, i))
 		s.write(fmt.Sprintf("m%d/main.tf", i), "# a comment\n"+strings.ReplaceAll(c[0], "; ", "\n"))
 	}
-	s.configure(config)
+	s.configure(config + strings.Join(entries, ""))
 	output, code = s.run("check", "--config", s.config)
 	for i, c := range cases {
 		line, text, _ := strings.Cut(c[1], " ")
@@ -59,7 +60,7 @@ func TestCheckNamesWhatItRefusesInAModule(t *testing.T) {
 		{`data "terraform_remote_state" "a" {}`, "2 terraform_remote_state is not supported"},
 		{`resource "random_pet" "é" {}`, "2 ASCII"},
 		{pet + `}; ` + pet + `}`, "4 declared at main.tf:2 too"},
-		{pet + `lenght = 1; }`, `3 did you mean "length"`},
+		{pet + `lengt = 1; }`, `3 did you mean "length"`},
 		{pet + `keepers {}; }`, "3 is an argument"},
 		{`resource "test_object" "a" {; name = "a"; rule = []; }`, "4 is a block"},
 		{`resource "test_object" "a" {; name = "a"; dynamic "rule" { for_each = [] }; }`, "4 one content block"},
@@ -74,7 +75,7 @@ func TestCheckNamesWhatItRefusesInAModule(t *testing.T) {
 		{pet + `}; output "o" { value = random_pet.a.name }`, "4 has no attribute name"},
 		{`resource "test_object" "a" { name = "a" }; output "o" { value = test_object.a.owner }`, "3 hide owner"},
 		{`locals { a = var.none }`, "2 var.none is not declared"},
-		{`locals { a = lenght([]) }`, `2 did you mean "length"`},
+		{`locals { a = lengt([]) }`, `2 did you mean "length"`},
 		{`locals { a = provider::random::none() }`, "2 unknown function"},
 		{`locals { a = module.c.size }; ` + child + `size = local.a; }`, "2 a cycle: local.a -> module.c.output.size"},
 		{child + `}`, "2 requires the argument size"},

@@ -17,7 +17,9 @@ import (
 var leadingZeros = regexp.MustCompile(`(^|[./])0+(\d)`)
 
 // plainDecimals drops the zeros before the numbers of an address. Terraform reads past them, and Go refuses them.
-func plainDecimals(address cty.Value) string { return leadingZeros.ReplaceAllString(address.AsString(), "$1$2") }
+func plainDecimals(address cty.Value) string {
+	return leadingZeros.ReplaceAllString(address.AsString(), "$1$2")
+}
 
 // ofNetwork makes a function of a network in CIDR notation, and of some whole numbers.
 func ofNetwork(impl func(*net.IPNet, []*big.Int) (string, error), numbers ...cty.Type) function.Function {
