@@ -17,6 +17,8 @@ import (
 const (
 	// Source is the provider's address.
 	Source = "terraform.io/builtin/terraform"
+	// Data is its one resource type.
+	Data = "terraform_data"
 	// Switch is the environment variable that makes a provider of any binary that links this package.
 	Switch = "TOFUGATE_BUILTIN_PROVIDER"
 )
@@ -40,7 +42,7 @@ func (server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaReq
 	return &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities: &tfprotov6.ServerCapabilities{GetProviderSchemaOptional: true},
 		Provider:           &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{}},
-		ResourceSchemas:    map[string]*tfprotov6.Schema{"terraform_data": dataSchema},
+		ResourceSchemas:    map[string]*tfprotov6.Schema{Data: dataSchema},
 		Functions:          signatures(),
 	}, nil
 }

@@ -23,15 +23,13 @@ func (t *Type) Accept(block cty.Value, exists bool) (*Spec, error) {
 	if len(a.faults) > 0 {
 		return nil, problem.Of(problem.Invalid, a.faults...)
 	}
-	if t.Name == "terraform_data" && slices.Contains(a.secret, "/input") {
-		a.secret = append(a.secret, "/output") // which is its copy
-	}
 	return &Spec{Value: v, Secret: a.secret}, nil
 }
 
 type acceptor struct {
 	decoder
 	secret   []string
+	veiled   bool   // it is inside a sensitive value, whose keys no pointer may show
 	sequence string // the outermost list or set that is being read, which a secret in it makes secret
 }
 
@@ -41,6 +39,10 @@ func (a *acceptor) accept(f *Field, v cty.Value, pointer string) cty.Value {
 	if f.WriteOnly && !a.private {
 		a.private = true
 		defer func() { a.private = false }()
+	}
+	if v.IsMarked() && !a.veiled {
+		a.veiled = true
+		defer func() { a.veiled = false }()
 	}
 	v = a.unmark(f, v, pointer)
 	switch {
@@ -145,7 +147,11 @@ func (a *acceptor) mayGive(f *Field, v cty.Value, pointer string) bool {
 func (a *acceptor) mapped(f *Field, given map[string]cty.Value, pointer string) (cty.Value, error) {
 	entries := make(map[string]cty.Value, len(given))
 	for key, v := range given {
-		if child, at := f.at(key), doc.Child(pointer, key); a.mayGive(child, v, at) {
+		child, at := f.at(key), doc.Child(pointer, key)
+		if a.veiled {
+			at = pointer
+		}
+		if a.mayGive(child, v, at) {
 			if entries[key] = a.accept(child, v, at); child != f.Element {
 				a.check(f.Element, entries[key], "/spec"+at, doc.Pos{})
 			}

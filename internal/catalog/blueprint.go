@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
@@ -48,7 +49,7 @@ type Blueprint struct {
 // WithBlueprint returns a catalog that also serves a blueprint. Its error may be config.Faults, with no file.
 func (c *Catalog) WithBlueprint(name string, b Blueprint) (*Catalog, error) {
 	if taken := c.Part(name); taken != nil {
-		return nil, fmt.Errorf("%s is the name of the type %s already", name, taken.Name)
+		return nil, fmt.Errorf("%s is the name of the type %s already", name, taken.label())
 	}
 	spec := portsField(b.Inputs, true, b.Rules != nil)
 	spec.Description = b.Description
@@ -64,12 +65,16 @@ func (c *Catalog) WithBlueprint(name string, b Blueprint) (*Catalog, error) {
 		if compiler.attributeRules(t, b.Rules); compiler.faults != nil {
 			return nil, compiler.faults
 		}
+		spec.refuseUnruledNulls()
 	}
 	with := *c
 	with.resources.byAs, with.resources.byName = maps.Clone(c.resources.byAs), maps.Clone(c.resources.byName)
 	with.resources.byAs[t.As], with.resources.byName[t.Name] = t, t
 	return &with, nil
 }
+
+// label is what the config calls the type.
+func (t *Type) label() string { return strings.TrimPrefix(t.Name, BlueprintPrefix) }
 
 // Blueprints lists the types that are blueprints, in no order.
 func (c *Catalog) Blueprints() (all []*Type) {

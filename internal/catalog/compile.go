@@ -22,11 +22,11 @@ func (c *compiler) attributeRules(t *Type, rules *config.Type) {
 	for _, rule := range rules.Attributes {
 		r, err := t.Root().follow(rule.Path)
 		if err != nil {
-			c.misfit(rule.Pos, "%s: %v", t.Name, err)
+			c.misfit(rule.Pos, "%s: %v", t.label(), err)
 			continue
 		}
 		if err := c.attributeRule(t, r, rule); err != nil {
-			c.misfit(rule.Pos, "%s: %s: %v", t.Name, rule.Path, err)
+			c.misfit(rule.Pos, "%s: %s: %v", t.label(), rule.Path, err)
 		}
 		if rule.Pos == (doc.Pos{}) {
 			continue // a profile lists nothing on the operator's behalf
@@ -101,7 +101,7 @@ func (c *compiler) fillRule(t *Type, r route, rule *config.Attribute) error {
 	if err := t.checkReferences(filler.references, "spec"); err != nil {
 		return err
 	}
-	if !c.fit(filler, f, t.Name+": "+rule.Path.String(), true) {
+	if !c.fit(filler, f, t.label()+": "+rule.Path.String(), true) {
 		return nil
 	}
 	f.Required = false
@@ -205,12 +205,12 @@ func (c *compiler) checkFields(t *Type, f *Field, pos doc.Pos) {
 	for _, child := range f.Fields {
 		if child.Hidden {
 			if child.Required {
-				c.misfit(pos, "%s: %s is required, but hidden; give it a value or a default, or list it", t.Name, child.Name)
+				c.misfit(pos, "%s: %s is required, but hidden; give it a value or a default, or list it", t.label(), child.Name)
 			}
 			continue
 		}
 		if other, ok := taken[child.As]; ok {
-			c.misfit(pos, "%s: %s and %s would both be called %q", t.Name, other, child.Name, child.As)
+			c.misfit(pos, "%s: %s and %s would both be called %q", t.label(), other, child.Name, child.As)
 		}
 		taken[child.As] = child.Name
 		c.checkFields(t, child, pos)

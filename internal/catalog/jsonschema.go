@@ -103,8 +103,8 @@ func (s *schemas) shape(f *Field, use Use, inherited rules.Checks) *doc.Node {
 	}
 	f.addLengths(n, use, checks)
 	f.addMarks(n, use)
-	if use == InSpec && !f.preset.IsNull() && !f.HasDefault() {
-		n.Add("default", withoutNulls(f.preset))
+	if use == InSpec && !f.Shape(f.preset).IsNull() && !f.HasDefault() {
+		n.Add("default", withoutNulls(f.Shape(f.preset)))
 	}
 	return n
 }

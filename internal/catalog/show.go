@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tofugate/tofugate/internal/builtin"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/tofu"
 )
@@ -33,6 +34,9 @@ func (t *Type) StoreSpec(spec *Spec) Stored {
 
 // StoreState keeps every attribute. Secret is that of the object's Spec.
 func (t *Type) StoreState(state cty.Value, secret []string) Stored {
+	if t.Name == builtin.Data && slices.Contains(secret, "/input") {
+		secret = append(slices.Clip(secret), "/output") // which is its copy
+	}
 	s := t.annotate(state, secret)
 	s.Tree = encode(t.Root(), state, false)
 	return s

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -53,6 +54,41 @@ func (f *Field) presetAll(defaults *typeexpr.Defaults) {
 	}
 }
 
+// refuseUnruledNulls makes a null stand for no value wherever it would pass a check, or undo a rule below it.
+func (f *Field) refuseUnruledNulls() {
+	checked := func(f *Field) bool { return !reflect.ValueOf(f.Checks).IsZero() }
+	ruled := func(other *Field) bool { return checked(other) || other != f && (other.Hidden || other.filled) }
+	f.Nullable = f.Nullable && !f.contains(ruled)
+	for _, child := range f.Fields {
+		child.refuseUnruledNulls()
+	}
+	if f.Element != nil {
+		f.Element.Nullable = f.Element.Nullable && !checked(f)
+		f.Element.refuseUnruledNulls()
+	}
+}
+
+// withPresets gives the module's own defaults to those of some variables that have no value.
+func (t *Type) withPresets(config cty.Value, nulls []string, chosen func(*Field) bool) cty.Value {
+	values := config.AsValueMap()
+	for _, input := range t.Blueprint.Inputs {
+		f := t.Root().named(input.Name)
+		if !chosen(f) || !values[f.Name].IsNull() || input.Default.IsNull() || slices.Contains(nulls, f.Name) {
+			continue
+		}
+		if v, err := trusted(f, input.Default); err == nil {
+			values[f.Name] = v
+		}
+	}
+	return cty.ObjectVal(values)
+}
+
+// resolveVariables is Resolve, in which a rule for a part of a variable keeps the rest of its default.
+func (t *Type) resolveVariables(spec *Spec, frozen Defaults, env Env) (*Resolved, error) {
+	partly := func(f *Field) bool { return f.filled && !f.Pinned() && !f.HasDefault() }
+	return t.Resolve(&Spec{Value: t.withPresets(spec.Value, spec.Nulls, partly), Secret: spec.Secret}, frozen, env)
+}
+
 // Variables are what an instance gives its module.
 type Variables struct {
 	Values   map[string]cty.Value // those that are given, with their marks
@@ -63,7 +99,7 @@ type Variables struct {
 
 // Variables applies the rules to the spec of a module's instance. Prior and frozen are its record's, or nil.
 func (t *Type) Variables(spec *Spec, prior *Stored, frozen Defaults, env Env) (Variables, error) {
-	resolved, err := t.Resolve(spec, frozen, env)
+	resolved, err := t.resolveVariables(spec, frozen, env)
 	if err != nil {
 		return Variables{}, err
 	}
@@ -74,20 +110,21 @@ func (t *Type) Variables(spec *Spec, prior *Stored, frozen Defaults, env Env) (V
 		}
 	}
 	if prior != nil && len(t.immutables) > 0 {
-		all.Immutable = t.immutablesChanged(*prior, resolved, env)
+		all.Immutable = t.immutablesChanged(*prior, spec, resolved, env)
 	}
 	return all, nil
 }
 
 // immutablesChanged takes a prior spec that no longer fits the module for one that set nothing.
-func (t *Type) immutablesChanged(prior Stored, now *Resolved, env Env) (faults []problem.Fault) {
-	before := t.Root().blank()
-	if spec, err := t.Recall(prior); err == nil {
-		if resolved, err := t.Resolve(spec, now.Defaults, env); err == nil {
-			before = resolved.Config
+func (t *Type) immutablesChanged(prior Stored, spec *Spec, resolved *Resolved, env Env) (faults []problem.Fault) {
+	all := func(*Field) bool { return true }
+	before, now := t.withPresets(t.Root().blank(), nil, all), t.withPresets(resolved.Config, spec.Nulls, all)
+	if old, err := t.Recall(prior); err == nil {
+		if then, err := t.resolveVariables(old, resolved.Defaults, env); err == nil {
+			before = t.withPresets(then.Config, old.Nulls, all)
 		}
 	}
-	for _, cause := range t.Immutables(before, now.Config, now.Config) {
+	for _, cause := range t.Immutables(before, now, now) {
 		faults = append(faults, problem.Fault{Pointer: "/spec" + t.Locate(cause.Path).Pointer, Detail: cause.Reason})
 	}
 	return faults

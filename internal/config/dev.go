@@ -37,6 +37,10 @@ func Dev(sources []string, dir string, opts Options) (*Config, error) {
 		}
 		p := d.devProvider(source)
 		switch {
+		case p == nil && LocalSource(source):
+			d.faultf(doc.Pos{}, "there is no module's directory or provider's binary at %s", source)
+		case strings.HasSuffix(source, ".tf") || strings.HasSuffix(source, ".tofu"):
+			d.faultf(doc.Pos{}, "%s is one file of a module; name its directory", source)
 		case p == nil:
 			d.faultf(doc.Pos{}, "%q must %s, the path of its binary, or a module's directory or address", source, sourceRule)
 		case !ValidName(p.Name):
@@ -92,6 +96,8 @@ func (d *decoder) devModule(source string) (Blueprint, bool) {
 	switch match := registryModule.FindStringSubmatch(source); {
 	case err == nil && info.IsDir() && (LocalSource(source) || files != nil && strings.Contains(source, "/")):
 		b.Module, b.Name = dir, filepath.Base(dir)
+	case err == nil && !info.IsDir():
+		return b, false
 	case remoteModule.MatchString(source):
 		address, _, _ := strings.Cut(source, "?")
 		b.Name = path.Base(address)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/fstest"
 )
 
 func TestDevTellsModulesFromProviders(t *testing.T) {
@@ -17,6 +18,9 @@ func TestDevTellsModulesFromProviders(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	if err := os.CopyFS(dir, fstest.MapFS{"modules/any/random": {Data: []byte("a binary")}}); err != nil {
+		t.Fatal(err)
+	}
 	for source, want := range map[string][2]string{ // the type's name, and the version
 		"./random":                                             {"random"},
 		"modules/My DB/":                                       {"my_db"},
@@ -27,7 +31,7 @@ func TestDevTellsModulesFromProviders(t *testing.T) {
 		"git::https://example.com/network.git?ref=release/1.2": {"network"},
 		"git@example.com:acme/all.git//modules/queue":          {"queue"},
 
-		"random": {}, "hashicorp/random@3.9.0": {}, "example.com/acme/random": {}, "localhost/local/test": {},
+		"modules/any/random": {}, "random": {}, "hashicorp/random@3.9.0": {}, "example.com/acme/random": {}, "localhost/local/test": {},
 	} {
 		cfg, err := Dev([]string{source}, dir, Options{Getenv: func(string) (string, bool) { return "", false }})
 		var got [2]string

@@ -17,7 +17,7 @@ import (
 
 func TestProfilesHoldTheirExamples(t *testing.T) {
 	t.Parallel()
-	if got := strings.Join(rules.Profiles(), " "); got != "aws grafana null postgresql random restapi time tls vault" {
+	if got := strings.Join(rules.Profiles(), " "); got != "aws grafana local null postgresql random restapi time tls vault" {
 		t.Errorf("the profiles are %s", got)
 	}
 	for _, name := range rules.Profiles() {

@@ -102,7 +102,7 @@ func (v value) templateSource(s scope) string {
 		return placeholder
 	}
 	if !v.hasCredentials && t.Check(slices.DeleteFunc(slices.Clone(s), func(name string) bool { return name == "secret" })...) != nil {
-		v.failf("uses secret, but the provider has no credentials")
+		v.failf("uses secret, but has no credentials: only a provider can have those")
 		return placeholder
 	}
 	if _, err := expr.Parse(source); err != nil {

@@ -110,6 +110,17 @@ func TestCheckWarnsOfWhatItIgnoresInAModule(t *testing.T) {
 	}
 }
 
+func TestAModuleNeedsOneProviderOfEachSource(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+providers:
+  prod: {source: hashicorp/random}
+  staging: {source: hashicorp/random, resources: {random_id: {}}}
+blueprints: {it: {module: ./it}}`)
+	s.write("it/main.tf", `resource "random_pet" "a" {}`)
+	s.printsAndExits(1, "check", "main.tf:1:1: random_pet could come from the provider prod or staging")
+}
+
 func TestAModuleAsWindowsSavesIt(t *testing.T) {
 	t.Parallel()
 	const text = "# é\r\noutput \"word\" {\r\n  value = \"é\"\r\n}\r\n"

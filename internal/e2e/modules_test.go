@@ -33,11 +33,13 @@ variable "name" { type = string }
 variable "note" { default = "none" }
 variable "zone" { default = "a" }
 variable "debug" { default = false }
+variable "size" { default = 1 }
+output "size" { value = var.size }
 resource "random_pet" "this" {}
 resource "test_object" "this" {
   for_each = toset(["a", "b"])
   name     = "${var.name}-${each.key}"
-  value    = "${coalesce(var.note, "null")} ${var.zone} ${var.debug}"
+  value    = "${var.note} ${var.zone} ${var.debug}"
 }
 resource "test_object" "top" {
   name  = "${var.name}-top"
@@ -65,9 +67,10 @@ func TestAModuleIsABlueprintUnderRules(t *testing.T) {
 			t.Errorf("the rules gave %+v", o)
 		}
 		g.get(path+"/parts").lists("/items", "/address", "random_pet.this", `test_object.this["a"]`, `test_object.this["b"]`, "test_object.top")
-		g.put(path, `{"spec": {"comment": null}}`).is(200).has("/state/value", "null one false").has("/spec/comment", nil)
-		g.patch(path, `{"spec": {}}`).is(200).has("/state/value", "null one false").has("/revision", 2)
-		g.patch(path, `{"spec": {"comment": null}}`).is(200).has("/state/value", "none one false")
+		g.put(path, `{"spec": {"comment": null}}`).is(200).has("/revision", 1) // which would pass any check
+		g.put(path, `{"spec": {"size": null}}`).is(200).has("/state/size", nil).has("/spec/size", nil)
+		g.patch(path, `{"spec": {}}`).is(200).has("/state/size", nil).has("/revision", 2)
+		g.patch(path, `{"spec": {"size": null}}`).is(200).has("/state/size", 1)
 		g.patch(path, `{"spec": {"zone": "b"}}`).fails(409, "replace_required").says("/spec/zone", "it is billed")
 		g.patch(path, `{"region": "us"}`).fails(409, "replace_required").says("random_pet.this")
 		g.patch(path+"?allow_replace=true", `{"region": "us", "spec": {"zone": "b"}}`).is(200).has("/region", "us").has("/state/value", "none b false")
@@ -83,6 +86,48 @@ func TestAModuleIsABlueprintUnderRules(t *testing.T) {
 			t.Errorf("the backend has %+v", left)
 		}
 	})
+}
+
+func TestRulesStartFromAModulesDefaults(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `
+blueprints:
+  it:
+    module: ./modules/it
+    inputs: {tags.team: {value: "${ns}"}, disk.encrypted: {value: true}, zone: {immutable: true}, policy: {json: true}}
+`)
+	s.write("modules/sibling/main.tf", `output "word" { value = "next door" }`)
+	s.write("modules/it/main.tf", `
+variable "tags" {
+  type    = map(string)
+  default = { for_whom = "us" }
+}
+variable "disk" {
+  type    = object({ encrypted = optional(bool, false), size = optional(number, 3) })
+  default = { size = 9 }
+}
+variable "zone" { default = "a" }
+variable "policy" {
+  type    = string
+  default = "{\"open\": true}"
+}
+module "sibling" { source = "../sibling" }
+resource "terraform_data" "all" { input = [var.tags, var.disk, module.sibling.word] }
+output "all" { value = jsonencode(terraform_data.all.output) }
+`)
+	g := s.serve()
+	const path, defaults = "acme/resources/it/one", `[{"for_whom":"us","team":"acme"},{"encrypted":true,"size":9},"next door"]`
+	g.get("/v1/types/it").has("/spec/properties/policy/default/open", true).says(`"default":3`)
+	g.put(path, `{"spec": {}}`).is(201).has("/state/all", defaults)
+	g.put(path, `{"spec": {"zone": "a", "disk": null}}`).is(200).has("/state/all", defaults)
+	g.put(path, `{"spec": {"tags": {"for": "you"}, "disk": {}}}`).is(200).
+		has("/state/all", `[{"for":"you","team":"acme"},{"encrypted":true,"size":3},"next door"]`)
+
+	out := newWorkspace(t)
+	out.write("main.tf", g.get(path+"/export").is(200).body)
+	out.write("terraform.tfstate", g.get(path+"/tfstate").is(200).body)
+	out.tofu("init")
+	out.tofu("plan", "-detailed-exitcode")
 }
 
 func TestAModulesFailedCreateIsTakenBack(t *testing.T) {
@@ -122,6 +167,23 @@ variable "secret" {
   }
 }
 variable "password" { default = "none" }
+variable "handed" { default = "none" }
+module "taker" {
+  source   = "./taker"
+  count    = 1
+  password = var.handed
+}
+output "taken" {
+  value      = module.taker[*].id
+  depends_on = [module.taker]
+  precondition {
+    condition     = var.handed != ""
+    error_message = "It is empty."
+  }
+}
+resource "random_pet" "keyed" { keepers = { for mode in [var.mode] : (var.secret) => [] if mode == "key" } }
+resource "terraform_data" "once" { input = [var.secret, "plain"][var.mode == "plain" ? 1 : 0] }
+output "once" { value = terraform_data.once.output }
 variable "token" {
   ephemeral = true
   default   = "none"
@@ -148,6 +210,11 @@ output "copied" { value = terraform_data.copy.output }
 output "digest" { value = sha1(module.inner.joined) }
 output "plain" { value = module.inner.plain }
 `, "")
+	s.write("it/taker/main.tf", `
+variable "password" {}
+resource "test_write_only" "this" { password_wo = var.password }
+output "id" { value = test_write_only.this.id }
+`)
 	s.write("it/inner/main.tf", `
 variable "given" {}
 variable "typed" { type = map(string) }
@@ -157,18 +224,19 @@ output "plain" { value = var.given.plain }
 	g := s.serve()
 	const path = "acme/resources/it/one"
 	body := func(mode string) string {
-		return `{"spec": {"secret": "marker1", "password": "marker2", "token": "marker3", "mode": "` + mode + `"}}`
+		return `{"spec": {"secret": "marker1", "password": "marker2", "handed": "marker2", "token": "marker3", "mode": "` + mode + `"}}`
 	}
 	markers := []string{"marker1", "MARKER1", "marker2", "marker3"}
-	for mode, text := range map[string]string{"validation": "withheld", "number": "withheld", "type": "withheld", "ephemeral": "cannot take an ephemeral value"} {
+	for mode, text := range map[string]string{"validation": "withheld", "number": "withheld", "type": "withheld", "key": "keepers: must be", "ephemeral": "cannot take an ephemeral value"} {
 		g.put(path, body(mode)).fails(422, "invalid").says(text).hides(markers...)
 	}
 	g.put(path+"?dry_run=true", body("")).is(200).hides(markers...)
 	g.put(path, body("")).is(201).hides(markers...).has("/state/plain", "shown").
-		lists("/redacted", "", "/spec/secret", "/state/through_a_resource", "/state/copied", "/state/digest")
+		lists("/redacted", "", "/spec/secret", "/state/once", "/state/through_a_resource", "/state/copied", "/state/digest")
 	g.get(path + "/parts").is(200).hides(markers...)
 	g.get(path+"?reveal=true").has("/spec/secret", "marker1").has("/state/copied", "MARKER1").hides("marker2", "marker3")
 	g.get(path+"/export").is(200).says("var.it_one_password").hides("marker2", "marker3")
+	g.put(path, body("plain")).is(200).has("/state/once", "plain")
 	if sent := b.Objects()[0].SecretWO; sent != "marker2/marker3" {
 		t.Errorf("the write-only value was %q", sent)
 	}
@@ -232,89 +300,45 @@ output "cube" { value = length([for a in var.list : [for b in var.list : [for c 
 	try("range", 1e9).fails(422, "invalid")
 }
 
-func TestTakingOverOneModuleOfAState(t *testing.T) {
+func TestACrashAmongPartsWhoseTypeIsNotInTheConfig(t *testing.T) {
 	t.Parallel()
-	const text = `
-variable "name" {}
-variable "note" { default = "first" }
-variable "extra" { default = 0 }
-resource "random_pet" "this" { prefix = var.name }
-resource "terraform_data" "note" {
-  count = 1 + var.extra
-  input = var.note
-  lifecycle { prevent_destroy = true }
-}
-output "pet" { value = random_pet.this.id }
-`
-	w := newWorkspace(t)
-	w.write("it/main.tf", text)
-	w.write("main.tf", `
-resource "random_pet" "other" {}
-module "it" {
-  source   = "./it"
-  for_each = toset(["acme-a", "b", "c"])
-  name     = each.key
-}
-output "pet" { value = module.it["b"].pet }`)
-	w.tofu("init")
-	w.tofu("apply", "-auto-approve")
-	state := w.read("terraform.tfstate")
-
-	s := newSite(t, callerTokens("admin", "writer")+`  grants:
-    - {subjects: [admin], namespaces: [acme], types: ["*"], allow: [admin, import, write, reveal]}
-    - {subjects: [writer], namespaces: [acme], types: ["*"], allow: [write]}
-providers: {random: {source: hashicorp/random, resources: {random_pet: {}}}}
-blueprints:
-  it: {module: ./it}
-  pinned: {module: ./it, inputs: {name: {value: "${ns}-${name}"}}}
-`)
-	s.write("it/main.tf", text)
+	b := backend.New(t, backend.Options{})
+	s := newSite(t, fmt.Sprintf(`
+providers: {test: {path: "${env.TEST_PROVIDER}", config: {url: %q}}, random: {source: hashicorp/random}}
+blueprints: {it: {module: ./it}}`, b.URL))
+	s.write("it/main.tf", pairModule)
 	g := s.serve()
-	admin := g.as("key-of-admin")
-	take := func(c *client, path, module, spec string) *reply {
-		query := strings.TrimSuffix("?module="+strings.ReplaceAll(module, `"`, "%22"), "?module=")
-		return c.post("acme/resources/"+path+"/tfstate"+query, `{"spec": `+spec+`, "tfstate": `+state+`}`)
+	g.put("updated/resources/it/one", `{"spec": {"name": "u"}}`).is(201)
+	for namespace, cut := range map[string][3]string{"updated": {"PUT", "u-a", "u"}, "made": {"POST", "m-top", "m"}} {
+		stall := b.Inject(backend.Fault{Method: cut[0], Name: cut[1], AfterCommit: true, Stall: true})
+		g.with("Prefer: respond-async").put(namespace+"/resources/it/one", `{"spec": {"note": "new", "name": "`+cut[2]+`"}}`).is(202)
+		receive(t, "the part is written", stall.Arrived)
 	}
-	const b = `module.it["b"]`
-
-	take(g.as("key-of-writer"), "it/b", b, `{"name": "b"}`).fails(403, "forbidden")
-	take(admin, "random_pet/b", b, `{}`).says("not a Terraform module")
-	take(admin, "it/b", "module.it", `{"name": "b"}`).fails(422, "invalid").says("has no resource in module.it")
-	take(admin, "it/b", "", `{"name": "b"}`).fails(422, "invalid").says("random_pet.other: the module does not declare it")
-	take(admin, "it/b", b, `{"name": "other"}`).fails(422, "invalid").says("random_pet.this: with this spec the module would replace it")
-	take(admin, "pinned/b", b, `{}`).fails(422, "invalid").says("would replace it")
-	take(admin, "pinned/a", `module.it["acme-a"]`, `{"note": "second"}`).fails(422, "invalid").says("would update it")
-	admin.post("acme/resources/it/b/tfstate", `{"spec": {"name": "b"}}`).fails(422, "invalid").says("/tfstate")
-	take(admin, "it/b", b+"&dry_run=true", `{"name": "b"}`).is(200)
-	admin.get("acme/resources").is(200).lists("/items", "/name")
-
-	pet := readState(t, state, "").outputs["pet"]
-	take(admin, "it/b", b, `{"name": "b"}`).is(201).has("/state/pet", pet).has("/revision", 1).lacks("/outdated")
-	take(admin, "it/b", b, `{"name": "b"}`).fails(409, "already_exists")
-	take(admin, "it/again", b, `{"name": "b"}`).is(422).says("terraform_data.note[0]")
-	admin.delete("acme/resources/it/b").fails(409, "destroy_not_allowed")
-	admin.put("acme/resources/it/b", `{"spec": {"name": "b"}}`).is(200).has("/revision", 1)
-	take(admin, "it/c", `module.it["c"]`, `{"name": "c", "note": "second", "extra": 1}`).is(201).has("/outdated", true).
-		says("its next write will update terraform_data.note[0]", "create terraform_data.note[1]")
-	admin.patch("acme/resources/it/c", `{}`).is(200).lacks("/outdated")
-
-	s.env = append(s.env, "TOFUGATE_URL="+g.url, "TOFUGATE_TOKEN=key-of-admin", "TOFUGATE_NAMESPACE=acme")
-	out := newWorkspace(t)
-	for _, args := range [][]string{
-		{"state", "import-tfstate", "pinned/a", filepath.Join(w.dir, "terraform.tfstate"), "--module", `module.it["acme-a"]`, "--spec", s.write("spec.yaml", "note: first")},
-		{"export", "pinned/a", "--dir", out.dir},
-	} {
-		if output, code := s.run(args...); code != 0 {
-			t.Fatal(args, output)
-		}
+	g.kill()
+	g = g.restart()
+	for _, namespace := range []string{"updated", "made"} {
+		eventually(t, "it is recovered", func() bool { return g.get(namespace+"/operations").text("/items/0/status") != "running" })
 	}
-	out.tofu("init")
-	out.tofu("plan", "-detailed-exitcode")
 
-	// The namespace's export has a call for each instance.
-	out.write("main.tf", admin.get("acme/export").is(200).says(`module "it_b"`, `module "it_c"`, `module "pinned_a"`).body)
-	out.write("terraform.tfstate", admin.get("acme/tfstate").is(200).body)
-	out.tofu("init")
-	out.tofu("plan", "-detailed-exitcode")
-	g.as("key-of-writer").get("acme/resources/it/b/export").fails(403, "forbidden")
+	g.get("updated/resources/it/one/parts").has("/items/1/state/value", "new a false")
+	g.patch("updated/resources/it/one", `{"spec": {"note": "new"}}`).is(200).has("/state/value", "new a false")
+	g.delete("updated/resources/it/one").is(204)
+
+	// No rule says how to find its top, so that is not made again, and what it reads is kept.
+	g.put("made/resources/it/one", `{"spec": {"name": "m"}}`).fails(409, "outcome_unknown").says("/parts/test_object.top?forget=true")
+	g.delete("made/resources/it/one/parts/test_object.top?forget=true").is(204)
+	g.delete("made/resources/it/one").is(204)
+	if left := b.Objects(); len(left) != 1 || left[0].Name != "m-top" {
+		t.Errorf("the backend has %+v", left)
+	}
+}
+
+func TestAStackHasTheFunctionsThatArePure(t *testing.T) {
+	t.Parallel()
+	g := servePlain(t, randomProvider)
+	g.put("acme/stacks/s", `outputs: {net: '${cidrsubnet(yamldecode("a: 10.0.0.0/8").a, 8, 2)}', found: '${contains(["a"], null)}'}`).is(201).
+		has("/outputs/net", "10.2.0.0/16").has("/outputs/found", false)
+	for _, call := range []string{`file("a")`, `templatestring("a", {})`, "timestamp()", "uuid()", `provider::random::a()`} {
+		g.put("acme/stacks/s", "outputs: {o: '${"+call+"}'}").fails(422, "invalid").says("unknown function")
+	}
 }

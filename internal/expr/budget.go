@@ -30,6 +30,8 @@ func NewBudget() *Budget { return &Budget{} }
 type meter struct {
 	budget *Budget
 	spent  int
+	// unbounded lets it take all of the budget. A module's text is the operator's, and may do its work in one place.
+	unbounded bool
 	// touched is set once a sensitive value has been read. From then on, any error may depend on it.
 	touched bool
 	// ephemeralReads rises whenever an ephemeral value is read.
@@ -47,7 +49,7 @@ func (m *meter) notice(v cty.Value) {
 // spend charges the product of its factors.
 func (m *meter) spend(factors ...int) error {
 	cost := product(factors...)
-	if cost > templateUnits-m.spent || m.budget.spent.Add(int64(cost)) > requestUnits {
+	if cost > templateUnits-m.spent && !m.unbounded || m.budget.spent.Add(int64(cost)) > requestUnits {
 		m.budget.spent.Add(requestUnits + 1)
 		return ErrBudget
 	}

@@ -25,6 +25,8 @@ func iterate(first, step string, times int) string {
 func spaces(n int) string { return fmt.Sprintf(`format("%%%ds", "")`, n) }
 
 var costly = map[string]string{
+	"late header":        `can(csvdecode("\n${` + spaces(100000) + `}\n${replace(` + spaces(400) + `, " ", "a\n")},"))`,
+	"cut gzip":           `[for z in [substr(base64gzip(` + spaces(1000000) + `), 0, 1200)] : [for i in range(100) : can(base64gunzip(z))]]`,
 	"doubled tuple":      iterate("1", "[a, a]", 40),
 	"doubled object":     iterate("1", "{x = a, y = a}", 40),
 	"doubled string":     iterate(`"x"`, `"${a}${a}"`, 40),
@@ -83,6 +85,7 @@ func TestHonestWorkFits(t *testing.T) {
 		`{for i in range(1000) : "r${i}" => {name = format("%s-%04d", ns, i), port = 8000 + i}}`,
 		`toset([for i in range(1000) : "zone-${i}"])`,
 		`toset(range(1000))`,
+		`[for m in [{for i in range(1000) : i => {name = "n${i}"}}] : [for key in keys(m) : lookup(m, key, null).name]]`,
 		`join(",", flatten([for a in range(100) : [for b in range(100) : "${a}.${b}"]]))`,
 		`setproduct(toset(["a", "b", "c"]), range(30))`,
 		`base64encode(` + spaces(1<<20) + `)`,

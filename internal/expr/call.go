@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -62,6 +63,9 @@ func (e *evaluator) call(x *hclsyntax.FunctionCallExpr) (cty.Value, error) {
 			args = append(args, element.WithMarks(marks))
 		}
 	}
+	if x.Name == "lookup" && len(args) > 1 {
+		args[0] = onlyEntry(args[0], args[1])
+	}
 	result, err := e.apply(x.Name, args)
 	switch {
 	case err == nil, errors.Is(err, ErrBudget):
@@ -71,6 +75,26 @@ func (e *evaluator) call(x *hclsyntax.FunctionCallExpr) (cty.Value, error) {
 	default:
 		return cty.NilVal, fmt.Errorf("%s: %w", x.Name, err)
 	}
+}
+
+// onlyEntry narrows a map or an object to one key, so that a lookup costs no more than an index does.
+func onlyEntry(from, key cty.Value) cty.Value {
+	bare, marks := from.Unmark()
+	ty := bare.Type()
+	if !bare.IsKnown() || bare.IsNull() || !ty.IsMapType() && !ty.IsObjectType() || key.IsMarked() || !key.IsKnown() || key.IsNull() || key.Type() != cty.String {
+		return from
+	}
+	switch entry, diagnostics := hcl.Index(bare, key, nil); {
+	case ty.IsMapType() && diagnostics.HasErrors():
+		bare = cty.MapValEmpty(ty.ElementType())
+	case ty.IsMapType():
+		bare = cty.MapVal(map[string]cty.Value{key.AsString(): entry})
+	case diagnostics.HasErrors():
+		bare = cty.EmptyObjectVal
+	default:
+		bare = cty.ObjectVal(map[string]cty.Value{key.AsString(): entry})
+	}
+	return bare.WithMarks(marks)
 }
 
 // holdsNull reports whether v is null, or a sequence with a null element.

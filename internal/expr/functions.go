@@ -96,7 +96,7 @@ var functions = map[string]builtin{
 
 	"base64decode":     {Function: textual(fromBase64)},
 	"base64encode":     {Function: encoder(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) })},
-	"base64gunzip":     {textual(fromGzip), prepayGzip},
+	"base64gunzip":     {textual(fromGzip), prepayGunzip},
 	"base64gzip":       {textual(toGzip), prepayGzip},
 	"base64sha256":     {Function: hasher("base64sha256")},
 	"base64sha512":     {Function: hasher("base64sha512")},

@@ -31,7 +31,7 @@ func Of(root hclsyntax.Expression) *Template { return &Template{root: root} }
 
 // EvalIn is Eval with the functions of a host.
 func (t *Template) EvalIn(host *Host, scope Scope, budget *Budget) (cty.Value, error) {
-	return t.evaluate(evaluator{host: host, scope: scope}, budget, false)
+	return t.evaluate(evaluator{meter: meter{unbounded: true}, host: host, scope: scope}, budget, false)
 }
 
 // CheckCalls returns the faults in the calls of an expression, as Check does for a template.

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"math"
@@ -358,10 +360,17 @@ func prepayTranspose(m *meter, args []cty.Value) error {
 // prepayGzip pays for the tables that each call sets up.
 func prepayGzip(m *meter, _ []cty.Value) error { return m.spend(64 << 10) }
 
+// prepayGunzip pays for the most that the text can inflate to, since a call that fails has no result to weigh.
+func prepayGunzip(m *meter, args []cty.Value) error {
+	const ratio = 1032 * 3 / 4 // of deflate, through base64
+	return cmp.Or(prepayGzip(m, args), m.spend(min(product(len(text(args[0])), ratio), maxUnzipped)))
+}
+
 // prepayCSVDecode pays for the header in each row.
 func prepayCSVDecode(m *meter, args []cty.Value) error {
-	header, rows, _ := strings.Cut(text(args[0]), "\n")
-	return m.spend(len(header)+product(1+strings.Count(header, ","), valueCost), 1+strings.Count(rows, "\n"))
+	s := text(args[0])
+	header, _ := csv.NewReader(strings.NewReader(s)).Read() // the call reports a faulty one
+	return m.spend(len(strings.Join(header, ""))+product(len(header), valueCost), 1+strings.Count(s, "\n"))
 }
 
 // prepayYAMLDecode pays for a scanner that looks back over all that is open, and for aliases, each of which

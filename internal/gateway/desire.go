@@ -42,6 +42,8 @@ func (w resource) desire(ctx context.Context, key store.Key, prior *record.Recor
 
 	spec := b.spec
 	switch {
+	case spec == nil && t.Blueprint != nil:
+		return nil, invalid(append(faults, faultAt("/spec", tree.Pos, "is required")), nil)
 	case spec == nil && b.importID == "":
 		return nil, invalid(append(faults, faultAt("/spec", tree.Pos, "is required, unless import_id is given")), nil)
 	case spec == nil && len(b.refs) > 0:

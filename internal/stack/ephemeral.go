@@ -8,14 +8,15 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
-// opener is a pass that opens each ephemeral value when a template first reads it. A plan has one,
-// and its apply another. It is safe for concurrent use.
+// opener is a pass that opens each ephemeral value, and reads the data source of each check block, when a
+// template first needs it. A plan has one, and its apply another. It is safe for concurrent use.
 type opener struct {
 	driver driver
 	pass   *document.Pass
@@ -37,7 +38,7 @@ func (d driver) newOpener(ctx context.Context, graph *document.Graph, all member
 	o := &opener{driver: d, failures: map[document.Address]error{}}
 	o.pass = graph.NewPass(func(n *document.Node) cty.Value {
 		m := all[n.Address]
-		if !m.ephemeral() || m.faulty || o.closed || !applying && m.waits() {
+		if !m.ephemeral() || m.faulty || o.closed || !applying && all.waits(m) {
 			return m.value()
 		}
 		v, err := o.open(ctx, m)
@@ -96,17 +97,33 @@ func (o *opener) failingChecks() []string {
 // evaluate returns a member's spec. Its error says already which member it concerns.
 func (o *opener) evaluate(m *Member) (document.Spec, error) {
 	spec, err := o.pass.Evaluate(m.Node)
+	return spec, o.explain(m.ephemerals, err)
+}
+
+// verify returns the failure of one of a member's conditions, which may be nil.
+func (o *opener) verify(m *Member, condition *document.Expr) error {
+	return o.explain(m.ephemerals, o.pass.Verify(condition))
+}
+
+// outputs is for when no member is being evaluated.
+func (o *opener) outputs() (*doc.Node, error) {
+	outputs, err := o.pass.Outputs()
+	return outputs, o.explain(slices.SortedFunc(maps.Keys(o.failures), document.Address.Compare), err)
+}
+
+// explain puts the failure of a value that was read before that of the evaluation, to which it was only unknown.
+func (o *opener) explain(read []document.Address, err error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, read := range m.ephemerals {
-		if failure := o.failures[read]; failure != nil {
-			return spec, failure
+	for _, address := range read {
+		if failure := o.failures[address]; failure != nil {
+			return failure
 		}
 	}
 	if err != nil {
-		return spec, placed{err}
+		return placed{err}
 	}
-	return spec, nil
+	return nil
 }
 
 // close closes what was opened, the last first, since it may rest on an earlier one. Nothing may be

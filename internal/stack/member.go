@@ -137,14 +137,15 @@ func (m *Member) region() string {
 	return cmp.Or(m.Written.Region, m.Type.Provider.DefaultRegion())
 }
 
-// waits reports whether the apply has yet to give a value to anything that the member depends on.
-func (m *Member) waits() bool {
-	return slices.ContainsFunc(m.dependencies, func(d *Member) bool {
-		if m.Type.Data && m.Node.Native != nil { // Terraform waits for less
-			return d.Change != nil && d.Action() != tofu.None && slices.Contains(m.Node.Native.Awaits, d.Node.Address)
-		}
-		return d.Action() != tofu.None || d.Result == nil
-	})
+// waits reports whether the apply has yet to give a value to anything that a member depends on. A module's
+// data source waits for what Terraform's does.
+func (all members) waits(m *Member) bool {
+	if m.Type.Data && m.Node.Native != nil {
+		return slices.ContainsFunc(m.Node.Native.Awaits, func(address document.Address) bool {
+			return all[address].Change != nil && all[address].Action() != tofu.None
+		})
+	}
+	return slices.ContainsFunc(m.dependencies, func(d *Member) bool { return d.Action() != tofu.None || d.Result == nil })
 }
 
 // fresh reports whether the record can be trusted, up to an age, with no provider call.

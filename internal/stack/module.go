@@ -12,6 +12,7 @@ import (
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/expr"
+	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/internal/stack/module"
@@ -155,7 +156,7 @@ func (l *Listing) describeCall(t *catalog.Type, live map[string]*Listed, world d
 	owner := l.Owner
 	spec, err := t.Recall(owner.Spec)
 	if err != nil {
-		return record.NotServed("the spec of %s no longer fits its module", owner.Name)
+		return problem.New(problem.NotServed, "the spec of %s no longer fits its module; write it with one that does", owner.Name)
 	}
 	r := Request{Owner: owner}
 	if _, err := r.bindModule(&engine.Desired{Type: t, Key: owner.Key, Region: owner.Region, Spec: spec}); err != nil {

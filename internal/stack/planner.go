@@ -262,7 +262,7 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 	}
 	switch {
 	case m.ephemeral(): // it is opened when it is read
-	case m.Type.Data && (!m.spec.Value.IsWhollyKnown() || m.waits()):
+	case m.Type.Data && (!m.spec.Value.IsWhollyKnown() || p.byNode.waits(m)):
 		m.Deferred = true // what it reads must be as the apply will leave it
 	case m.fresh(p.request.refresh()) && !slices.Contains(p.request.Replace, m.Node.Address):
 		m.skipped, m.Result = true, m.Record

@@ -109,7 +109,7 @@ func (r *runner) run(ctx context.Context) (*journal.Outcome, error) {
 		return failure, nil
 	}
 	// While the context lasts, since an output may call a provider's function.
-	outputs, err := r.open.pass.Outputs()
+	outputs, err := r.open.outputs()
 	if err != nil {
 		return new(r.op.Failure(err)), nil
 	}
@@ -178,7 +178,9 @@ func (r *runner) failure(halt error) *journal.Outcome {
 	default:
 		outcome = r.op.Failure(halt)
 	}
-	if left > 0 {
+	if left == 1 {
+		outcome.Problem.Detail += " (1 more step was not started)"
+	} else if left > 1 {
 		outcome.Problem.Detail += fmt.Sprintf(" (%d more steps were not started)", left)
 	}
 	return &outcome

@@ -49,11 +49,11 @@ func (s Stacks) PlanTakeover(ctx context.Context, d *engine.Desired, state []*Fo
 	if err != nil {
 		return nil, err
 	}
+	p.plan.opening = keepDeclared(look.plan, p.plan.opening)
 	outputs, err := look.presentOutputs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p.plan.opening = keepDeclared(look.plan, p.plan.opening)
 	plan := p.mended()
 	plan.describe(d)
 	plan.storeVariables(d, variables)
@@ -67,7 +67,7 @@ func (s Stacks) PlanTakeover(ctx context.Context, d *engine.Desired, state []*Fo
 }
 
 // misfits lists what the next write would do. Like an import, a takeover refuses an object that would be
-// destroyed. Where rules pin inputs, it refuses any that would change, since that may be another tenant's.
+// destroyed. Where rules pin inputs, it refuses any that would change, since the rules would not have made it.
 func misfits(look *Plan, pinned bool) (pending []string, err error) {
 	var faults []problem.Fault
 	refuse := func(address, detail string) {
@@ -77,6 +77,8 @@ func misfits(look *Plan, pinned bool) (pending []string, err error) {
 		switch action := m.Action(); {
 		case m.Change.Replaces(), pinned && action == tofu.Update:
 			refuse(m.Address, "with this spec the module would "+string(action)+" it, as it differs at "+problem.Some(m.Change.Changed()))
+		case m.Change != nil && m.Change.Imports:
+			pending = append(pending, "import "+m.Address)
 		case m.Change != nil && action != tofu.None:
 			pending = append(pending, string(action)+" "+m.Address)
 		case m.Moved():
@@ -108,18 +110,23 @@ func (p *planner) presentOutputs(ctx context.Context) (*doc.Node, error) {
 	return outputs, nil
 }
 
-// keepDeclared gives imported records what they keep of their declarations, and adds those of the data sources.
+// keepDeclared gives imported records what their declarations say of them, and adds those of the data sources.
 func keepDeclared(look *Plan, imports []journal.Change) []journal.Change {
-	protected := map[string]bool{}
+	imported := map[string]*record.Record{}
+	for _, c := range imports {
+		imported[c.After.UID] = c.After
+	}
 	for _, m := range look.Members {
-		if m.Record != nil {
-			protected[m.Record.UID] = m.Node.Lifecycle.PreventDestroy
-		} else if m.Type.Data && m.Result != nil {
+		switch {
+		case m.Record != nil:
+			for _, r := range []*record.Record{m.Record, imported[m.Record.UID]} { // which differ if it moves
+				r.Notes.PreventDestroy, r.Secret = m.Node.Lifecycle.PreventDestroy, record.Union(r.Secret, m.Result.Secret)
+				r.Spec.Sensitive = record.Union(r.Spec.Sensitive, m.Result.Spec.Sensitive, m.Result.Secret)
+				r.State.Sensitive = record.Union(r.State.Sensitive, m.Result.State.Sensitive, m.Result.Secret)
+			}
+		case m.Type.Data && m.Result != nil:
 			imports = append(imports, journal.Change{After: m.Result})
 		}
-	}
-	for _, c := range imports {
-		c.After.Notes.PreventDestroy = protected[c.After.UID]
 	}
 	return imports
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
-	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
 )
@@ -62,23 +61,16 @@ func (r *runner) apply(ctx context.Context, address string, c *engine.Change) (*
 
 // makeVerified is make, between the member's conditions.
 func (r *runner) makeVerified(ctx context.Context, m *Member) error {
-	if err := r.verify(m.native().Precondition); err != nil {
+	if m.Node.Native == nil {
+		return r.make(ctx, m)
+	}
+	if err := r.open.verify(m, m.Node.Native.Precondition); err != nil {
 		return err
 	}
 	if err := r.make(ctx, m); err != nil {
 		return err
 	}
-	return r.verify(m.native().Postcondition)
-}
-
-func (r *runner) verify(condition *document.Expr) error {
-	if condition == nil {
-		return nil
-	}
-	if err := r.open.pass.Verify(condition); err != nil {
-		return placed{err}
-	}
-	return nil
+	return r.open.verify(m, m.Node.Native.Postcondition)
 }
 
 // make writes a member, now that all that it reads has been written.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
@@ -74,7 +75,13 @@ func (x *exporter) argument(call *stack.Call, module, variable string) string {
 		return x.variable(module+"_"+variable, "A write-only input of module."+module, call.Ephemeral(variable))
 	}
 	bare, marks := v.UnmarkDeep()
-	text := string(hclwrite.TokensForValue(bare).Bytes())
+	tokens := hclwrite.TokensForValue(bare)
+	for _, token := range tokens {
+		if token.Type == hclsyntax.TokenIdent && string(token.Bytes) == "for" { // as a bare key, it would start a loop
+			token.Bytes = []byte(`"for"`)
+		}
+	}
+	text := string(tokens.Bytes())
 	if marks.Has(expr.Sensitive) && !input.Sensitive {
 		return "sensitive(" + text + ")"
 	}

@@ -114,7 +114,7 @@ func unfit(r *stack.Listed) []problem.Fault {
 	case r.Status == store.Unknown:
 		why = "its create was interrupted; adopt or forget it first"
 	case r.Deposed:
-		why = "it was replaced and awaits deletion; apply its stack first"
+		why = "it was replaced and awaits deletion; write its stack or instance again first"
 	case !r.Type.Data && engine.Stranded(r.Type, r.Record) != nil:
 		why = problem.From(engine.Stranded(r.Type, r.Record)).Detail
 	}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/tofu"
@@ -41,7 +43,10 @@ func ReadModule(tree *doc.Node, module, region string) ([]*stack.Foreign, error)
 		return r.readForModule(in, module, region)
 	})
 	if err == nil && len(all) == 0 {
-		detail := "has no resource in " + cmp.Or(doc.Clip(module, 200), "it") + problem.Suggest(module, modules)
+		detail := "has no resource in " + cmp.Or(doc.Clip(module, 200), "it")
+		if modules = slices.DeleteFunc(record.Union(modules), func(name string) bool { return name == "" }); len(modules) > 0 {
+			detail += "; it has some in " + doc.Clip(problem.Some(modules), 1000)
+		}
 		return nil, problem.Of(problem.Invalid, problem.Fault{Pointer: "/tfstate", Detail: detail})
 	}
 	for _, foreign := range all {

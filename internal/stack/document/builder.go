@@ -123,8 +123,24 @@ func (b *Builder) Resolve(e *Expr, enough func(cty.Value) bool) cty.Value {
 	return b.x.informed.value(e, b.x.faults)
 }
 
-// Behind returns the nodes that are reached from some expressions without passing another node.
-func (b *Builder) Behind(all ...*Expr) []*Node { return b.x.nodesBehind(all...) }
+// Ancestors returns every node that some expressions depend on, at any remove.
+func (b *Builder) Ancestors(of ...*Expr) (all []Address) {
+	seen := map[Address]bool{}
+	add := func(address Address) {
+		if b.x.spend(stepCost, inSpec); !seen[address] {
+			seen[address], all = true, append(all, address)
+		}
+	}
+	for _, n := range b.x.nodesBehind(of...) {
+		add(n.Address)
+	}
+	for i := 0; i < len(all) && !b.x.stopped(); i++ {
+		for _, address := range b.x.byAddress[all[i]].DependsOn {
+			add(address)
+		}
+	}
+	return all
+}
 
 // Add adds a node, which depends on what its expressions read and on what is behind after. It returns its value.
 func (b *Builder) Add(n *Node, after ...*Expr) *Expr {

@@ -132,12 +132,19 @@ func (f *faults) err() error {
 	for i, found := range sorted {
 		list[i] = problem.Fault{Pointer: found.at.pointer(), Detail: found.detail + found.more, Line: found.at.pos.Line, Column: found.at.pos.Column}
 	}
+	summary := slices.Clone(list)
+	for i, found := range sorted {
+		if found.at.parent == nil && found.at.about != "" { // its pointer says no more than that it is in the spec
+			summary[i] = problem.Fault{Detail: found.at.about + ": " + list[i].Detail}
+		}
+	}
 	code := problem.Invalid
 	if f.tooLarge {
 		code = problem.TooLarge
 	}
 	// The summary names each place by its pointer. A fault may be shown without that, so it names its member.
-	p := problem.Of(code, list...)
+	p := problem.Of(code, summary...)
+	p.Faults = list
 	for i, found := range sorted {
 		if found.at.about != "" {
 			p.Faults[i].Detail = doc.Clip(found.at.about, maxAddressLen) + ": " + p.Faults[i].Detail

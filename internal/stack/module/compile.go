@@ -16,7 +16,7 @@ type Module struct {
 	Inputs, Outputs []catalog.Port
 	Regions         []string
 	Providers       map[string]*catalog.Provider // by the names that it gives them
-	Source, Version string                       // as Load was given them
+	Source, Version string                       // for a module block that calls it
 	Digest          string
 	Dirs            []string // that hold its text
 	Warnings        config.Faults
@@ -67,7 +67,7 @@ type compiler struct {
 
 // Compile checks the module against a catalog. Its functions cannot read what is private.
 func (s *Source) Compile(types *catalog.Catalog, private []config.Private) (*Module, error) {
-	m := &Module{Providers: map[string]*catalog.Provider{}, Source: s.address, Version: s.version, Digest: s.digest, Dirs: s.dirs, files: newFiles(s, private)}
+	m := &Module{Providers: map[string]*catalog.Provider{}, Source: s.exported(), Version: s.version, Digest: s.digest, Dirs: s.dirs, files: newFiles(s, private)}
 	c := &compiler{types: types, module: m, used: map[*requirement]bool{}}
 	m.root = &unit{dir: s.root}
 	c.unit(m.root)

@@ -1,10 +1,10 @@
 package module
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -38,14 +38,9 @@ type evaluation struct {
 
 // compute makes an expression of work that needs the scope of some uses.
 func (s site) compute(u *uses, work func(*evaluation) (cty.Value, error)) *document.Expr {
-	operands := s.operands(u)
-	for _, more := range []*document.Expr{s.item.source, s.self} {
-		if more != nil {
-			operands = append(slices.Clip(operands), more)
-		}
-	}
+	operands := append([]*document.Expr{cmp.Or(s.item.source, s.nothing), cmp.Or(s.self, s.nothing)}, s.operands(u)...)
 	compute := func(values []cty.Value, world document.World, budget *expr.Budget) (cty.Value, error) {
-		e := &evaluation{unit: s.unit, scope: s.scope(u, values), world: world, budget: budget}
+		e := &evaluation{unit: s.unit, scope: s.scope(u, values[0], values[1], values[2:]), world: world, budget: budget}
 		e.host = &expr.Host{Files: s.module.files, Planned: s.planned, Applying: world.Applying, Provided: e.provided}
 		v, err := work(e)
 		if e.failure != nil {
@@ -86,8 +81,8 @@ func (n names) values() map[string]cty.Value {
 	return values
 }
 
-// scope gives names to the operands that compute has chosen.
-func (s site) scope(u *uses, values []cty.Value) expr.Scope {
+// scope gives names to the values of a block's for_each, of its object, and of the bindings.
+func (s site) scope(u *uses, collection, self cty.Value, bound []cty.Value) expr.Scope {
 	n := names{}
 	for _, t := range u.traversals {
 		switch path := []string{t.RootName(), nameAt(t, 1)}; strings.Join(path, ".") {
@@ -100,14 +95,14 @@ func (s site) scope(u *uses, values []cty.Value) expr.Scope {
 		case "count.index", "each.key":
 			n.set(path, s.item.key)
 		case "each.value":
-			n.set(path, s.item.valueIn(values[len(u.bindings)]))
+			n.set(path, s.item.valueIn(collection))
 		}
 	}
 	for i, b := range u.bindings {
-		n.set(b.path, values[i])
+		n.set(b.path, bound[i])
 	}
 	if s.self != nil {
-		n["self"] = values[len(values)-1]
+		n["self"] = self
 	}
 	return n.values()
 }

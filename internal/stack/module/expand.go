@@ -79,10 +79,10 @@ func (m *Module) Expand(given Instance, env document.Env) (*document.Graph, erro
 // checkVariables finds what is wrong with the caller's values, before anything is made of them. A validation
 // that reads more than variables goes last, since what it reads may need them to be right.
 func (x *expansion) checkVariables() {
-	var given, plain, others []*variable
+	var plain, others []*variable
 	for _, v := range x.root.unit.variables {
 		readsMore := func(d *declaration) bool { _, ok := d.builder.(givenValue); return !ok }
-		if given = append(given, v); slices.ContainsFunc(v.declaration.needs, readsMore) {
+		if slices.ContainsFunc(v.declaration.needs, readsMore) {
 			others = append(others, v)
 		} else {
 			plain = append(plain, v)
@@ -97,7 +97,7 @@ func (x *expansion) checkVariables() {
 			x.builder.Check(e)
 		}
 	}
-	check(given, func(v *variable) *declaration { return v.given })
+	check(x.root.unit.variables, func(v *variable) *declaration { return v.given })
 	check(plain, func(v *variable) *declaration { return v.declaration })
 	check(others, func(v *variable) *declaration { return v.declaration })
 }

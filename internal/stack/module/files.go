@@ -23,7 +23,7 @@ type files struct {
 }
 
 var (
-	errOutside = errors.New("the path leads out of the module")
+	errOutside = errors.New("the path leads out of the module, or to a file that it may not read")
 	errNoFile  = located{"the module has no file at this path", fs.ErrNotExist}
 	// foreignNames are of what tools leave beside a module, and may hold credentials.
 	foreignNames = []string{".git", ".terraform", "*.tfstate", "*.tfstate.*"}

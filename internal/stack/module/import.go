@@ -56,7 +56,8 @@ func (x *expansion) ids(b *importBlock) map[string]*document.Expr {
 	ids := map[string]*document.Expr{}
 	at := site{instance: x.root, about: "import"}
 	items, _ := at.repeat(b.repetition)
-	for _, at.item = range items {
+	for _, item := range items {
+		at.item = item
 		to, _ := addressOf(at.fill(b.to))
 		if ids[to.String()] != nil {
 			x.builder.Fail(to.String(), errors.New(at.unit.place(b.where)+"it is imported twice"))

@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -36,6 +37,7 @@ type Source struct {
 	root     *directory
 	packages []string // the directories that its functions may read
 	dirs     []string // of all its modules
+	around   string   // the directory that holds those that are local, if it is
 	warnings config.Faults
 }
 
@@ -115,6 +117,9 @@ func (l *loader) find(source, version, caller string, from origin) (string, orig
 	}
 	if from.fetched == nil {
 		fetched, err := l.fetch(source, version)
+		if _, statErr := os.Stat(filepath.Join(caller, source)); err != nil && statErr == nil {
+			err = fmt.Errorf("%w; for the directory, write ./%s", err, source)
+		}
 		if err != nil {
 			return "", from, fmt.Errorf("cannot get the module %s: %w", source, err)
 		}
@@ -165,9 +170,30 @@ func (l *loader) notePackage(path string, from origin) {
 		first, _, _ := strings.Cut(inside, string(filepath.Separator))
 		whole = filepath.Join(from.fetched.Root, first)
 	}
+	if from.fetched == nil && filepath.IsAbs(l.source.address) {
+		l.source.around = around(cmp.Or(l.source.around, path), path)
+	}
 	if !slices.Contains(l.source.dirs, path) {
 		l.source.dirs, l.source.packages = append(l.source.dirs, path), append(l.source.packages, whole)
 	}
+}
+
+// around returns the innermost directory that holds both a directory and a path.
+func around(dir, path string) string {
+	if _, holds := below(dir, path); holds || dir == filepath.Dir(dir) {
+		return dir
+	}
+	return around(filepath.Dir(dir), path)
+}
+
+// exported is the source by which Terraform can call the module. To that, an absolute path is a package which
+// no call may leave, so it must hold all the local modules.
+func (s *Source) exported() string {
+	if s.around == "" || s.around == s.address {
+		return s.address
+	}
+	names, _ := below(s.around, s.address)
+	return s.around + "//" + strings.Join(names, "/")
 }
 
 func (l *loader) call(d *directory, block *declared, from origin) {

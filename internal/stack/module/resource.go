@@ -78,7 +78,10 @@ func (c *compiler) typeOf(r *resource, block *declared) *catalog.Type {
 	name, sort := block.Labels[0], Sorts[r.mode]
 	t := c.types.ModulePart(sort, name, r.source)
 	providers := c.types.From(r.source)
-	switch {
+	switch rival := rivalOf(t, providers, sort); {
+	case rival != nil:
+		c.fault(block.DefRange, "%s could come from the provider %s or %s; a module needs one of each source, so use regions to reach several backends",
+			name, t.Provider.Name, rival.Name)
 	case t != nil:
 	case r.source == builtin.Source:
 		c.fault(block.DefRange, "%s is not supported; of the built-in types, only terraform_data is", name)
@@ -89,6 +92,16 @@ func (c *compiler) typeOf(r *resource, block *declared) *catalog.Type {
 		c.fault(block.DefRange, "%s %s has no %s type %s%s", r.source, providers[0].Binary.Version, block.Type, name, problem.Suggest(name, names))
 	}
 	return t
+}
+
+// rivalOf finds another provider that could give a type, which may be nil. A record could not tell the two apart.
+func rivalOf(t *catalog.Type, providers []*catalog.Provider, sort catalog.Sort) *catalog.Provider {
+	for _, p := range providers {
+		if t != nil && p != t.Provider && p.Schemas(sort)[t.Name] != nil {
+			return p
+		}
+	}
+	return nil
 }
 
 // part is one instance of a resource.
@@ -107,19 +120,21 @@ func (r *resource) build(in *instance) *document.Expr {
 	for _, t := range r.triggers {
 		after = append(after, in.operands(t.uses)...)
 	}
-	first, awaits := in.join(after...), r.awaits(in)
+	first := in.join(after...)
+	if len(items) == 0 { // what reads it still comes after all that it would have
+		return in.gather(r.repetition, nil, nil, first)
+	}
+	awaits := r.awaits(in, first)
 	var values []*document.Expr
 	for _, item := range items {
 		if in.builder.Failed() {
 			return in.nothing
 		}
 		n, value := r.node(site{instance: in, about: at.about + item.label, item: item}, first)
-		if n.Native.Awaits = awaits; r.preconditions != nil || r.postconditions != nil {
-			n.Native.Awaits = n.DependsOn // a condition must see the world as the apply leaves it
-		}
+		n.Native.Awaits = awaits
 		values, in.parts[r] = append(values, value), append(in.parts[r], part{item, n})
 	}
-	return in.gather(r.repetition, items, values, first)
+	return in.gather(r.repetition, items, values)
 }
 
 func (r *resource) node(at site, after *document.Expr) (*document.Node, *document.Expr) {
@@ -153,25 +168,38 @@ func (r *resource) evaluate(e *evaluation) (cty.Value, error) {
 }
 
 // awaits lists the nodes whose changes put off the read of a data source: those under depends_on, and the
-// resources that it names itself.
-func (r *resource) awaits(in *instance) []document.Address {
-	if r.mode == document.Managed {
+// resources that it names itself. Its conditions must see all that is behind first as the apply leaves it.
+func (r *resource) awaits(in *instance, first *document.Expr) []document.Address {
+	switch {
+	case r.mode != document.Data:
 		return nil
+	case r.preconditions != nil || r.postconditions != nil:
+		return in.builder.Ancestors(first)
 	}
 	all := slices.Concat(in.awaits, in.awaited(r.after))
 	for _, b := range slices.Concat(r.uses.bindings, r.repetition.bindings()) {
-		if other, ok := b.target.builder.(*resource); ok && other.mode == document.Managed {
-			for _, p := range in.parts[other] {
-				all = append(all, p.node.Address)
-			}
+		all = append(all, in.instancesOf(b)...)
+	}
+	return all
+}
+
+// awaited lists the nodes of a depends_on. As in Terraform, anything but a resource stands for all that is behind it.
+func (in *instance) awaited(dependsOn *uses) (all []document.Address) {
+	for i, e := range in.operands(dependsOn) {
+		if _, isResource := dependsOn.bindings[i].target.builder.(*resource); isResource {
+			all = append(all, in.instancesOf(dependsOn.bindings[i])...)
+		} else {
+			all = append(all, in.builder.Ancestors(e)...)
 		}
 	}
 	return all
 }
 
-func (in *instance) awaited(dependsOn *uses) (all []document.Address) {
-	for _, n := range in.builder.Behind(in.operands(dependsOn)...) {
-		all = append(all, n.Address)
+// instancesOf lists none unless the binding is to a resource.
+func (in *instance) instancesOf(b *binding) (all []document.Address) {
+	r, _ := b.target.builder.(*resource)
+	for _, p := range in.parts[r] {
+		all = append(all, p.node.Address)
 	}
 	return all
 }

@@ -64,7 +64,8 @@ func (c *compiler) constraint(x hcl.Expression) (cty.Type, *typeexpr.Defaults) {
 }
 
 func (c *compiler) fallback(v *variable, x hcl.Expression) {
-	if v.Required = x == nil; v.Required {
+	v.Required = x == nil
+	if v.Required {
 		return
 	}
 	value, diagnostics := x.Value(nil)
@@ -193,66 +194,4 @@ func (o *output) build(in *instance) *document.Expr {
 		About: at.about, Operands: []*document.Expr{in.guarded(at.value(o.value), at.verify(o.preconditions))},
 		After: append(slices.Clip(in.operands(o.after)), in.after), Compute: mark,
 	}))
-}
-
-// ports describes the root's variables and outputs.
-func (c *compiler) ports() {
-	m := c.module
-	unstored := c.unstored()
-	for _, v := range m.root.variables {
-		// A switch that only chooses between write-only values is no secret itself.
-		v.WriteOnly = v.WriteOnly || unstored[v.given] && v.Type != cty.Bool
-		m.Inputs = append(m.Inputs, v.Port)
-	}
-	for _, o := range m.root.outputs {
-		if !o.ephemeral {
-			m.Outputs = append(m.Outputs, catalog.Port{Name: o.name, Description: o.description, Type: cty.DynamicPseudoType, Sensitive: o.sensitive})
-		}
-	}
-}
-
-// unstored finds the declarations that write-only attributes are made from, and nothing that is stored.
-func (c *compiler) unstored() map[*declaration]bool {
-	secret, stored := map[*declaration]bool{}, map[*declaration]bool{}
-	var reach func(found map[*declaration]bool, from ...*declaration)
-	reach = func(found map[*declaration]bool, from ...*declaration) {
-		for _, d := range from {
-			if _, isResource := d.builder.(*resource); !isResource && !found[d] {
-				found[d] = true
-				reach(found, d.needs...)
-			}
-		}
-	}
-	for _, d := range c.all {
-		switch what := d.builder.(type) {
-		case *resource:
-			for _, b := range what.uses.bindings {
-				for _, at := range b.at {
-					if slices.ContainsFunc(what.writeOnly, at.Overlaps) {
-						reach(secret, b.needs()...)
-					} else {
-						reach(stored, b.needs()...)
-					}
-				}
-			}
-			for _, b := range what.repetition.bindings() {
-				reach(stored, b.needs()...)
-			}
-		case *output:
-			if d.unit.call == nil && !what.ephemeral {
-				reach(stored, d)
-			}
-		case *call:
-			reach(stored, d)
-		}
-	}
-	for d := range stored {
-		delete(secret, d)
-	}
-	return secret
-}
-
-// Ephemeral reports whether a variable is declared so.
-func (m *Module) Ephemeral(name string) bool {
-	return m.root.byAddress["var."+name].builder.(*variable).ephemeral
 }
