@@ -21,8 +21,6 @@ resource "random_integer" "port" {
 output "addresses" { value = [for port in random_integer.port : "${random_pet.name.id}:${port.result}"] }
 `
 
-const bucketSpec = `{"bucket": "%s", "versioning": {"enabled": true}, "attach_deny_insecure_transport_policy": true}`
-
 func benchModules(b bench) {
 	b.store = "SQLite"
 	s := b.newSite(randomProvider + "blueprints: {small: {module: ./small}}\n")
@@ -47,12 +45,15 @@ func benchModules(b bench) {
 	})
 	// These are not the project's, so they are measured only where someone has them.
 	if dir := os.Getenv("MODULES"); dir != "" {
-		benchBucket(b, filepath.Join(dir, "terraform-aws-s3-bucket"))
+		bucket := filepath.Join(dir, "terraform-aws-s3-bucket")
+		benchBucket(b, bucket, "A PUT with no change, of the public s3-bucket module with a policy, on moto", "")
+		benchBucket(b, bucket, "The same with versioning, whose read the provider pauses in", `, "versioning": {"enabled": true}`)
 		benchLoading(b, filepath.Join(dir, "terraform-aws-vpc"))
 	}
 }
 
-func benchBucket(b bench, dir string) {
+func benchBucket(b bench, dir, work, more string) {
+	bucketSpec := `{"bucket": "%s", "attach_deny_insecure_transport_policy": true` + more + `}`
 	moto := testenv.Moto(b)
 	s := b.newSite("providers:\n" + motoProvider + "blueprints: {bucket: {module: " + quote(dir) + "}}\n")
 	giveMotoCredentials(s, "acme", moto)
@@ -62,12 +63,14 @@ func benchBucket(b bench, dir string) {
 	cli.write("terraform.tfvars.json", fmt.Sprintf(bucketSpec, "of-tofu"))
 	cli.tofu("init")
 	cli.tofu("apply", "-auto-approve")
+	cli.tofu("apply", "-auto-approve") // the first refresh turns a null output into an empty one
 	g.connect(1)
 	path, body := benchResources+"bucket/logs", bodyOf(fmt.Sprintf(bucketSpec, "of-the-gateway"))
 	must(b, g.callers[0].send(http.MethodPut, path, body, http.StatusCreated))
+	must(b, g.callers[0].send(http.MethodPut, path, body, http.StatusOK))
 	again := func(int, int) error {
 		err := g.callers[0].send(http.MethodPut, path, body, http.StatusOK)
-		if err == nil && !bytes.Contains(g.callers[0].body.Bytes(), []byte(`"revision":1,`)) {
+		if err == nil && !bytes.Contains(g.callers[0].body.Bytes(), []byte(`"revision":2,`)) {
 			err = fmt.Errorf("it has changed: %.1000s", &g.callers[0].body)
 		}
 		return err
@@ -78,7 +81,7 @@ func benchBucket(b bench, dir string) {
 		b.measure(&own, 1, 5, again)
 	}
 	b.report(figure{
-		work: "A PUT with no change, of the public s3-bucket module on moto", measured: own.latency(), reference: "`tofu plan` " + theirs.latency(),
+		work: work, measured: own.latency(), reference: "`tofu plan` " + theirs.latency(),
 		result: times(theirs.median(), own.median()), target: atLeast(10),
 	})
 }
