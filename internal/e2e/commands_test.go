@@ -89,7 +89,7 @@ func TestDevPrintsALineThatWorks(t *testing.T) {
 	}
 	s := &site{t: t, dir: t.TempDir()}
 	requireRefusal(s, []string{"dev", "acme/absent"}, "acme/absent", "downloads are off")
-	requireRefusal(s, []string{"dev", "./absent"}, "the path of its binary")
+	requireRefusal(s, []string{"dev", "./absent"}, "no module's directory or provider's binary at ./absent")
 }
 
 func TestCheckReportsEveryFaultWithItsLine(t *testing.T) {
