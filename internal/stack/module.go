@@ -71,7 +71,7 @@ func (s Stacks) planModule(ctx context.Context, r Request, d *engine.Desired) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := p.planAll(ctx, p.expandModule); err != nil {
+	if _, err := p.planAll(ctx, p.expandModule); err != nil {
 		return nil, err
 	}
 	p.plan.storeVariables(d, variables)

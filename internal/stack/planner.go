@@ -99,36 +99,38 @@ func (s Stacks) Plan(ctx context.Context, r Request) (*Plan, error) {
 		env.Namespace, env.Labels, env.Name, env.Inputs = r.Key.Namespace, r.Labels, r.Key.Name, inputs
 		return r.Document.Expand(env)
 	}
-	if err := p.planAll(ctx, expand); err != nil {
+	pass, err := p.planAll(ctx, expand)
+	if err != nil {
 		return nil, err
 	}
-	p.storeDocument(inputs, values)
+	p.storeDocument(pass, inputs, values)
 	return p.finish(), nil
 }
 
 // expander is a front end: it builds the graph of a document or of a module.
 type expander func(document.Env) (*document.Graph, error)
 
-// planAll plans all but what the owner keeps of its request.
-func (p *planner) planAll(ctx context.Context, expand expander) error {
+// planAll plans all but what the owner keeps of its request. It returns the pass that gave the outputs.
+func (p *planner) planAll(ctx context.Context, expand expander) (*document.Pass, error) {
 	if err := p.compare(ctx, expand); err != nil {
-		return err
+		return nil, err
 	}
 	if err := p.report.orFaults(p.check(ctx)); err != nil {
-		return err
+		return nil, err
 	}
 	if err := order(p.plan); err != nil {
-		return err
+		return nil, err
 	}
-	outputs, err := p.newPass(ctx).Outputs()
+	pass := p.newPass(ctx)
+	outputs, err := pass.Outputs()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	goal := p.plan.Owner.Clone()
 	goal.Status, goal.Labels, goal.State = store.Ready, p.request.Labels, storeTree(outputs)
 	goal.Notes.Origin, goal.Notes.Types = p.request.Origin, p.types(nil)
 	p.plan.Goal = goal
-	return nil
+	return pass, nil
 }
 
 // compare finds what would become of each node and each record.
@@ -284,9 +286,9 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 }
 
 // storeDocument gives the owner what it keeps of a document and of its inputs.
-func (p *planner) storeDocument(inputs document.Inputs, values *doc.Node) {
+func (p *planner) storeDocument(pass *document.Pass, inputs document.Inputs, values *doc.Node) {
 	r, goal := p.request, p.plan.Goal
-	secrets := traceSecrets(p.plan, p.plan.graph.NewPass(p.byNode.value))
+	secrets := traceSecrets(p.plan, pass)
 	p.plan.writeOnly = secrets.holdWriteOnly()
 	goal.Spec = secrets.storeInputs(r.Document, inputs, values, r.Texts)
 	if !p.report.private {
