@@ -23,7 +23,7 @@ func (i *Installer) download(ctx context.Context, want wantedProvider) (mirrorPa
 	}
 	cli, err := i.cli(ctx, cache)
 	if err != nil {
-		return mirrorPackage{}, fmt.Errorf("neither tofu nor terraform is on PATH, and downloading tofu failed: %w", err)
+		return mirrorPackage{}, err
 	}
 	work, err := cache.workDir()
 	if err != nil {
@@ -91,7 +91,7 @@ func (i *Installer) cli(ctx context.Context, cache installCache) (string, error)
 		}
 	}
 	dir := cache.path("cli", mirrorPlatform)
-	return filepath.Join(dir, branding.PlatformBinaryName), cache.ensure(dir, func(staged string) error {
+	err := cache.ensure(dir, func(staged string) error {
 		// Given no client, tofudl changes the TLS settings of http.DefaultTransport.
 		options := []tofudl.ConfigOpt{tofudl.ConfigHTTPClient(http.DefaultClient), tofudl.ConfigGPGKey(i.TofuKey)}
 		if mirror := strings.TrimSuffix(i.TofuMirror, "/"); mirror != "" {
@@ -108,4 +108,8 @@ func (i *Installer) cli(ctx context.Context, cache installCache) (string, error)
 		}
 		return installFile(filepath.Join(staged, branding.PlatformBinaryName), 0o755, bytes.NewReader(binary))
 	})
+	if err != nil {
+		return "", fmt.Errorf("neither tofu nor terraform is on PATH, and downloading tofu failed: %w", err)
+	}
+	return filepath.Join(dir, branding.PlatformBinaryName), nil
 }

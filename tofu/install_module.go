@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
@@ -74,7 +75,7 @@ func (i *Installer) findModule(ctx context.Context, source, version string) (str
 		return "", err
 	}
 	name := moduleName(source, version)
-	for _, dir := range append(i.Dirs[:len(i.Dirs):len(i.Dirs)], string(cache)) {
+	for _, dir := range append(slices.Clip(i.Dirs), string(cache)) {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			return filepath.Abs(filepath.Join(dir, name))
 		}
@@ -84,7 +85,7 @@ func (i *Installer) findModule(ctx context.Context, source, version string) (str
 	}
 	cli, err := i.cli(ctx, cache)
 	if err != nil {
-		return "", fmt.Errorf("neither tofu nor terraform is on PATH, and downloading tofu failed: %w", err)
+		return "", err
 	}
 	return cache.path(name), cache.ensure(cache.path(name), func(staged string) error { return runGet(ctx, cli, staged, source, version) })
 }
