@@ -26,7 +26,7 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 )
 
-// maxUnzipped bounds what base64gunzip gives, and so its work before it has been charged.
+// maxUnzipped bounds what base64gunzip gives, and so what it must pay beforehand.
 const maxUnzipped = 4 << 20
 
 // digest is a hash, and how its sum is written.

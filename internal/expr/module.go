@@ -113,7 +113,7 @@ func (e *evaluator) moduleFunction(name string) (builtin, bool) {
 	case "coalesce":
 		return builtin{typedCoalesceFunc, prepayUnifying}, true
 	case "contains":
-		return builtin{containsFunc(false), prepaySearch}, true
+		return builtin{strictContainsFunc, prepaySearch}, true
 	case "lookup":
 		return builtin{Function: typedLookupFunc}, true
 	case "sum":
@@ -178,6 +178,8 @@ var (
 			return lookupFunc.Call(args)
 		})
 )
+
+var strictContainsFunc = containsFunc(false)
 
 // strictSumFunc has no sum for nothing, so that a module's try gives its fallback.
 var strictSumFunc = defineSpec(function.Spec{Params: sumFunc.Params()}, cty.Number, func(args []cty.Value) (cty.Value, error) {

@@ -88,9 +88,9 @@ func (x *expander) checkSources() {
 	}
 }
 
-// Moves returns the moves that the $froms imply for a stack's records, in order of their sources.
-// No two share an address, so they can be made in any order. A move is refused if its destination
-// has a record, declares nothing, or declares another type or mode.
+// Moves returns the moves that the $froms imply for a stack's records, in order of their sources, after any
+// that Native nodes bring. No two share an address, so they can be made in any order. A move is refused if its
+// destination has a record, declares nothing, or declares another type or mode.
 func (g *Graph) Moves(records []Record) ([]Move, error) {
 	records = slices.SortedFunc(slices.Values(records), func(a, b Record) int { return a.Address.Compare(b.Address) })
 	holder := make(map[Address]Address, len(records)) // where the record that ends at an address is now

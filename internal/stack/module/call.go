@@ -58,7 +58,7 @@ func (c *compiler) passedProviders(x hcl.Expression) {
 	c.accept(diagnostics)
 	for _, pair := range pairs {
 		if t, _ := hcl.AbsTraversalForExpr(pair.Key); len(t) > 1 {
-			c.fault(pair.Key.Range(), "provider aliases are not supported; give the provider regions in the gateway's config")
+			c.fault(pair.Key.Range(), noAliases)
 		} else {
 			c.localName(pair.Value)
 		}

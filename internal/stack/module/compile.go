@@ -37,7 +37,6 @@ type unit struct {
 	byAddress map[string]*declaration
 	variables []*variable
 	outputs   []*output
-	checks    []*check
 	functions map[string]provided
 }
 
@@ -62,7 +61,7 @@ type compiler struct {
 	all     []*declaration
 	pending []*uses // resolved once every declaration is there
 	used    map[*requirement]bool
-	later   []func()
+	dirs    []*directory // of the units, each after those that it calls
 }
 
 // Compile checks the module against a catalog. Its functions cannot read what is private.
@@ -71,8 +70,8 @@ func (s *Source) Compile(types *catalog.Catalog, private []config.Private) (*Mod
 	c := &compiler{types: types, module: m, used: map[*requirement]bool{}}
 	m.root = &unit{dir: s.root}
 	c.unit(m.root)
-	for _, step := range c.later {
-		step()
+	for _, d := range c.dirs {
+		c.checkUnused(d)
 	}
 	for _, u := range c.pending {
 		c.resolve(u)
@@ -114,7 +113,7 @@ func (c *compiler) unit(u *unit) {
 	for _, block := range u.dir.unnamed["import"] {
 		c.importBlock(u, block)
 	}
-	c.later = append(c.later, func() { c.checkUnused(u.dir) })
+	c.dirs = append(c.dirs, u.dir)
 }
 
 // declare adds a declaration. All in a module that is called comes after the call's own arguments.

@@ -48,7 +48,7 @@ func (c *condition) evaluate(e *evaluation) (cty.Value, error) {
 	v, _ = v.UnmarkDeep()
 	switch v, err = convert.Convert(v, cty.Bool); {
 	case err != nil || v.IsNull():
-		return v, errors.New(e.unit.place(c.where) + "the condition must be true or false")
+		return v, e.unit.errorAt(c.where, "the condition must be true or false")
 	case !v.IsKnown() || v.True():
 		return v, nil
 	}
@@ -57,9 +57,9 @@ func (c *condition) evaluate(e *evaluation) (cty.Value, error) {
 	case errors.Is(err, expr.ErrBudget):
 		return v, err
 	case err == nil && message.ContainsMarked():
-		return v, errors.New(e.unit.place(c.where) + "the condition is false; its message is withheld because it involves a sensitive value")
+		return v, e.unit.errorAt(c.where, "the condition is false; its message is withheld because it involves a sensitive value")
 	case err != nil || !message.IsKnown() || message.IsNull() || message.Type() != cty.String:
-		return v, errors.New(e.unit.place(c.where) + "the condition is false")
+		return v, e.unit.errorAt(c.where, "the condition is false")
 	}
 	return v, errors.New(doc.Clip(strings.TrimSpace(message.AsString()), maxMessage))
 }
@@ -72,7 +72,7 @@ type check struct {
 
 func (c *compiler) check(u *unit, block *declared) {
 	k := &check{}
-	k.declaration, u.checks = c.declare(u, block.address, block.DefRange, k), append(u.checks, k)
+	k.declaration = c.declare(u, block.address, block.DefRange, k)
 	content := c.read(block.body, kinds{"data": 2, "assert": 0})
 	for _, data := range content.takeBlocks("data") {
 		scoped := &declared{Block: data, address: "data." + strings.Join(data.Labels, "."), body: body{data.Body}}

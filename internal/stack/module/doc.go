@@ -1,7 +1,7 @@
 // Package module is the second front end to the stack planner. It reads a Terraform module, and expands it
 // into the graph that a document has. It knows no record or caller, and calls no provider.
 //
-//	source, err := module.Load(root, fetch)             // the files, and those of the modules that they call
+//	source, err := module.Load(path, version, fetch)    // the files, and those of the modules that they call
 //	m, err := source.Compile(types, private)            // all the faults that take no inputs
 //	graph, err := m.Expand(module.Instance{…}, env)     // for each plan
 //

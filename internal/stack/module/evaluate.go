@@ -121,6 +121,10 @@ func (u *unit) place(where hcl.Range) string {
 	return fmt.Sprintf("%s%s:%d: ", u.dir.name, filepath.Base(where.Filename), where.Start.Line)
 }
 
+func (u *unit) errorAt(where hcl.Range, format string, args ...any) error {
+	return errors.New(u.place(where) + fmt.Sprintf(format, args...))
+}
+
 // located is an error in other words than its cause's.
 type located struct {
 	text  string

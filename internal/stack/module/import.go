@@ -1,7 +1,6 @@
 package module
 
 import (
-	"errors"
 	"maps"
 	"slices"
 
@@ -60,7 +59,7 @@ func (x *expansion) ids(b *importBlock) map[string]*document.Expr {
 		at.item = item
 		to, _ := addressOf(at.fill(b.to))
 		if ids[to.String()] != nil {
-			x.builder.Fail(to.String(), errors.New(at.unit.place(b.where)+"it is imported twice"))
+			x.builder.Fail(to.String(), at.unit.errorAt(b.where, "it is imported twice"))
 		}
 		ids[to.String()] = at.value(b.id)
 	}
@@ -76,7 +75,7 @@ func (s site) importID(r *resource) (id *document.Expr) {
 			continue
 		}
 		if id != nil {
-			s.builder.Fail(s.about, errors.New(s.root.unit.place(b.where)+"it is imported twice"))
+			s.builder.Fail(s.about, s.root.unit.errorAt(b.where, "it is imported twice"))
 		}
 		id = ids[s.about]
 		delete(ids, s.about)
@@ -90,7 +89,7 @@ func (x *expansion) checkImports() {
 	}
 	for _, b := range x.module.imports {
 		for _, label := range slices.Sorted(maps.Keys(x.ids(b))) {
-			x.builder.Fail(label, errors.New(x.root.unit.place(b.where)+"an import block names it, and there is no such instance"))
+			x.builder.Fail(label, x.root.unit.errorAt(b.where, "an import block names it, and there is no such instance"))
 		}
 	}
 }

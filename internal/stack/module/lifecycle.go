@@ -1,7 +1,6 @@
 package module
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -107,7 +106,7 @@ func (s site) fill(spelled spelledOut) hcl.Traversal {
 	for i, formula := range spelled.keys {
 		key := s.builder.Resolve(s.value(formula), cty.Value.IsKnown)
 		if !s.builder.Failed() && (key.IsMarked() || keyLabel(key) == "") {
-			s.builder.Fail(s.about, errors.New(s.unit.place(t[i].SourceRange())+"a key must be a string or a number that is known, and not sensitive"))
+			s.builder.Fail(s.about, s.unit.errorAt(t[i].SourceRange(), "a key must be a string or a number that is known, and not sensitive"))
 		}
 		if !s.builder.Failed() {
 			t[i] = hcl.TraverseIndex{Key: key}
@@ -149,7 +148,7 @@ func (s site) triggers(r *resource) (all []document.Trigger) {
 			}
 		}
 		if len(all) == before && (named[0].key != "" || len(within) > 0) {
-			s.builder.Fail(s.about, errors.New(s.unit.place(t.traversal[0].SourceRange())+"replace_triggered_by names "+named.String()+", which has no instance"))
+			s.builder.Fail(s.about, s.unit.errorAt(t.traversal[0].SourceRange(), "replace_triggered_by names %s, which has no instance", named))
 		}
 	}
 	return all

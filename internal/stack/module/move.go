@@ -1,8 +1,6 @@
 package module
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -145,7 +143,7 @@ func (x *expansion) relocate() {
 		}
 		to, by := x.module.follow(x.module.imply(from))
 		if from[len(from)-1].typeName() != to[len(to)-1].typeName() {
-			x.builder.Fail(label, errors.New(by.unit.place(by.where)+"a moved block cannot change a type here; forget the part, and import its object"))
+			x.builder.Fail(label, by.unit.errorAt(by.where, "a moved block cannot change a type here; forget the part, and import its object"))
 		}
 		if !taken[to.String()] {
 			x.sources[to.String()], taken[to.String()] = label, true
@@ -157,7 +155,7 @@ func (x *expansion) relocate() {
 func (s site) sourceOfRecord() (from document.Address) {
 	if len(s.module.moves) > 0 {
 		if to, by := s.module.follow(parseAddress(s.about)); by != nil {
-			s.builder.Fail(s.about, fmt.Errorf("%sit is moved to %s, and is still declared", by.unit.place(by.where), to))
+			s.builder.Fail(s.about, by.unit.errorAt(by.where, "it is moved to %s, and is still declared", to))
 		}
 	}
 	if label := s.sources[s.about]; label != "" {

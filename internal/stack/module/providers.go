@@ -12,8 +12,10 @@ import (
 	"github.com/tofugate/tofugate/tofu"
 )
 
-// Language is the release of OpenTofu whose language this package reads.
-const Language = "1.11.5"
+// language is the release of OpenTofu whose language this package reads.
+const language = "1.11.5"
+
+const noAliases = "provider aliases are not supported; give the provider regions in the gateway's config"
 
 // requirement is an entry of required_providers.
 type requirement struct {
@@ -26,10 +28,10 @@ func (l *loader) settings(d *directory, block *hcl.Block, overrides bool) {
 	c := l.read(body{block.Body}, kinds{"required_providers": 0, "backend": 1, "cloud": 0, "provider_meta": 1, "encryption": 0})
 	if x := c.take("required_version"); x != nil {
 		constraint := l.textOf(x, "required_version")
-		if ok, err := tofu.Satisfies(Language, constraint); err != nil {
+		if ok, err := tofu.Satisfies(language, constraint); err != nil {
 			l.fault(x.Range(), "required_version: %v", err)
 		} else if !ok {
-			l.fault(x.Range(), "required_version is %q, and the gateway reads the language of OpenTofu %s", constraint, Language)
+			l.fault(x.Range(), "required_version is %q, and the gateway reads the language of OpenTofu %s", constraint, language)
 		}
 	}
 	for _, ignored := range slices.Concat(c.takeBlocks("backend"), c.takeBlocks("cloud")) {
@@ -86,7 +88,7 @@ func impliedSource(name string) string {
 func (l *loader) provider(block *hcl.Block) {
 	c := l.read(body{block.Body}, nil)
 	if alias := c.take("alias"); alias != nil {
-		l.fault(alias.Range(), "provider aliases are not supported; give the provider regions in the gateway's config")
+		l.fault(alias.Range(), noAliases)
 	} else if len(c.attributes)+len(c.blocks) > 0 {
 		l.fault(block.DefRange, "a provider block with settings is not supported; move them to the provider in the gateway's config")
 	}
@@ -119,7 +121,7 @@ func (f *findings) localName(x hcl.Expression) string {
 		}
 	}
 	if len(t) != 1 {
-		f.fault(x.Range(), "provider aliases are not supported; give the provider regions in the gateway's config")
+		f.fault(x.Range(), noAliases)
 	}
 	return nameAt(t, 0)
 }

@@ -38,15 +38,12 @@ type item struct {
 	source *document.Expr // the repetition's value; nil for a single instance
 }
 
-// repetition takes the arguments of a block and of its lifecycle, which may be nil.
+// repetition takes the arguments of a block and of its lifecycle.
 func (c *compiler) repetition(owner *declaration, block, lifecycle *content) (r *repetition) {
 	for _, how := range []repeating{counted, keyed, optional} {
 		from := block
 		if how == optional {
 			from = lifecycle
-		}
-		if from == nil {
-			continue
 		}
 		x := from.take(string(how))
 		switch {

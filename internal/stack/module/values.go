@@ -109,20 +109,20 @@ func (v *variable) conform(given []cty.Value, budget *expr.Budget) (cty.Value, e
 		if v.Required {
 			return cty.NilVal, errors.New("is required")
 		}
-		return v.marked(v.fallback), nil
+		return marked(v.fallback, v.Sensitive, v.ephemeral), nil
 	}
-	value, err := expr.Conform(v.marked(given[0]), v.Type, v.Optionals, budget)
+	value, err := expr.Conform(marked(given[0], v.Sensitive, v.ephemeral), v.Type, v.Optionals, budget)
 	if err != nil && !errors.Is(err, expr.ErrBudget) {
 		return value, fmt.Errorf("does not fit its type: %w", err)
 	}
 	return value, err
 }
 
-func (v *variable) marked(value cty.Value) cty.Value {
-	if v.Sensitive {
+func marked(value cty.Value, sensitive, ephemeral bool) cty.Value {
+	if sensitive {
 		value = value.Mark(expr.Sensitive)
 	}
-	if v.ephemeral {
+	if ephemeral {
 		value = value.Mark(expr.Ephemeral)
 	}
 	return value
@@ -181,14 +181,7 @@ func (c *compiler) output(u *unit, block *declared) {
 func (o *output) build(in *instance) *document.Expr {
 	at := in.at(o.declaration)
 	mark := func(values []cty.Value, _ document.World, _ *expr.Budget) (cty.Value, error) {
-		v := values[0]
-		if o.sensitive {
-			v = v.Mark(expr.Sensitive)
-		}
-		if o.ephemeral {
-			v = v.Mark(expr.Ephemeral)
-		}
-		return v, nil
+		return marked(values[0], o.sensitive, o.ephemeral), nil
 	}
 	return in.checked(in.builder.Compute(document.Formula{
 		About: at.about, Operands: []*document.Expr{in.guarded(at.value(o.value), at.verify(o.preconditions))},
