@@ -64,6 +64,8 @@ func TestCheckNamesWhatItRefusesInAModule(t *testing.T) {
 		{pet + `keepers {}; }`, "3 is an argument"},
 		{`resource "test_object" "a" {; name = "a"; rule = []; }`, "4 is a block"},
 		{`resource "test_object" "a" {; name = "a"; dynamic "rule" { for_each = [] }; }`, "4 one content block"},
+		{`resource "test_object" "a" {; name = "a"; rule "first" {}; }`, "4 a rule block takes 0 label(s), not 1"},
+		{`resource "test_nested" "a" {; lifecycle { ignore_changes = [set_block[0].value] }; }`, "3 not supported inside a set"},
 		{`resource "random_integer" "a" { min = 1 }`, "2 requires max"},
 		{pet + `count = 1; for_each = {}; }`, "4 cannot go together"},
 		{pet + `length = count.index; }`, "3 only in a block with count"},

@@ -98,6 +98,24 @@ blueprints:
 	g.as("key-of-writer").get("acme/resources/it/b/export").fails(403, "forbidden")
 }
 
+func TestTakingOverIntoARegion(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("main.tf", `resource "random_pet" "this" {}`)
+	w.tofu("init")
+	w.tofu("apply", "-auto-approve")
+	s := newSite(t, "providers: {random: {source: hashicorp/random, regions: [eu, us]}}\nblueprints: {it: {module: ./it}}")
+	s.write("it/main.tf", w.read("main.tf"))
+	g := s.serve()
+	s.env = append(s.env, "TOFUGATE_URL="+g.url, "TOFUGATE_NAMESPACE=acme")
+	if output, code := s.run("state", "import-tfstate", "it/far", filepath.Join(w.dir, "terraform.tfstate"), "--region", "us"); code != 0 {
+		t.Fatal(output)
+	}
+	g.put("acme/resources/it/far", `{"region": "us", "spec": {}}`).is(200).has("/region", "us").has("/revision", 1)
+	g.put("acme/resources/it/near", `{"spec": {}}`).is(201).has("/region", "eu")
+	newWorkspace(t).checkExport(g.client, "acme").says("random = random.us")
+}
+
 // The id of a local_file is the hash of its content.
 func TestTakingOverFilesThatAreAlike(t *testing.T) {
 	t.Parallel()

@@ -245,6 +245,33 @@ output "plain" { value = var.given.plain }
 	}
 }
 
+func TestAModuleKnowsWhenItIsApplied(t *testing.T) {
+	t.Parallel()
+	b := backend.New(t, backend.Options{})
+	g := moduleSite(t, b, `
+resource "test_object" "this" {
+  name      = "one"
+  secret_wo = terraform.applying ? "applying" : "planning"
+}`, "").serve()
+	g.put("acme/resources/it/one", `{"spec": {}}`).is(201)
+	if sent := b.Objects()[0].SecretWO; sent != "applying" {
+		t.Errorf("the write-only value was %q", sent)
+	}
+}
+
+func TestAMoveBetweenTypesRefusesOnlyTheInstancesThatHaveThePart(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "providers: {random: {source: hashicorp/random}}\nblueprints: {it: {module: ./it}}")
+	s.write("it/main.tf", `resource "random_pet" "a" {}`)
+	g := s.serve()
+	g.put("acme/resources/it/old", `{"spec": {}}`).is(201)
+	s.write("it/main.tf", "resource \"random_uuid\" \"a\" {}\nmoved {\nfrom = random_pet.a\nto = random_uuid.a\n}")
+	g = g.restart()
+	g.put("acme/resources/it/old", `{"spec": {}}`).fails(422, "invalid").says("main.tf:2: a moved block cannot change a type")
+	g.get("acme/resources/it/old/parts").lists("/items", "/address", "random_pet.a")
+	g.put("acme/resources/it/new", `{"spec": {}}`).is(201)
+}
+
 func TestACallerCannotLeadAModuleAstray(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "blueprints: {it: {module: .}}")
