@@ -12,14 +12,21 @@ import (
 // Transition is one durable move of an operation: all of it is made, or none. Its JSON form is a
 // stored format: the spool holds it.
 type Transition struct {
-	// Operation is written as it stands. Unless Opens is set, the stored one must still be running,
-	// and belong to the same replica. It is nil for a change that only records what was observed.
+	// Operation is written as it stands, but a nil Outcome keeps the stored one. Unless Opens is set, the
+	// stored operation must still be running, and belong to the same replica. It is nil for a change that
+	// only records what was observed.
 	Operation   *Operation   `json:"operation"`
 	Opens       bool         `json:"opens,omitempty"`
 	Idempotency *Idempotency `json:"-"` // taken by the operation that opens
 	Room        *Room        `json:"-"` // taken by the operation as it opens, and used up by the records that it makes
 	Steps       []Step       `json:"steps,omitempty"`
 	Changes     []Change     `json:"changes,omitempty"`
+	Revisions   []Revision   `json:"revisions,omitempty"`
+	Events      []Event      `json:"events,omitempty"`
+	// Resumes is the token of the Awaiting operation that opens here: ErrFenced if it has another by now.
+	Resumes string `json:"-"`
+	// Closable refuses the opening with ErrClosed while another operation has closed the namespace.
+	Closable bool `json:"-"`
 }
 
 // Change takes a record from one form to another: ErrStale if it no longer has the first, or if its
@@ -32,7 +39,7 @@ type Change struct {
 	// Unreferenced refuses the change with ErrReferenced if another record has an edge to this one.
 	Unreferenced bool `json:"-"`
 	// Observed marks a change that only notes what a read has seen. It leaves the version as it is, so
-	// that a write which was planned meanwhile still holds.
+	// that a write which was planned meanwhile still holds. Of two that note a drift, one is stale.
 	Observed bool `json:"-"`
 }
 
@@ -95,6 +102,16 @@ func (s *Store) commit(ctx context.Context, t Transition, statements []statement
 			statements = append(statements, useRoom(t.Operation, change.After))
 		}
 	}
+	for _, revision := range t.Revisions {
+		more, err := s.revisionStatements(revision)
+		if err != nil {
+			return err
+		}
+		statements = append(statements, more...)
+	}
+	for _, event := range t.Events { // after the changes, so that a record's lock orders its events
+		statements = append(statements, eventStatement(event))
+	}
 	for _, step := range t.Steps {
 		statements = append(statements, statement{
 			query: `INSERT INTO steps (operation, number, uid, address, action, status, sealed) VALUES ($1, $2, $3, $4, $5, $6, $7)
@@ -116,6 +133,9 @@ var (
 // made reports whether a transition was refused only because an earlier attempt at it went through.
 func (s *Store) made(ctx context.Context, t Transition, refusal error) (bool, error) {
 	switch {
+	case t.Resumes != "" && errors.Is(refusal, ErrFenced):
+		stored, err := s.Operation(ctx, t.Operation.ID)
+		return err == nil && stored.Replica == t.Operation.Replica, err
 	case t.Opens:
 		return errors.Is(refusal, errOpened), nil
 	case errors.Is(refusal, ErrFenced) && t.Operation.Status != Running:

@@ -22,6 +22,7 @@ type database struct {
 	lease  writer // for renewals, which must not queue behind other work
 	now    string // the database's clock, in microseconds
 	file   string // SQLite's; empty for PostgreSQL
+	format int64  // of the tables, which is not the newest if they were opened with MustExist
 
 	connector *connector  // PostgreSQL's; nil for SQLite
 	shares    *fair.Queue // of PostgreSQL's connections

@@ -146,7 +146,7 @@ func (f fixture) exec(query string, args ...any) {
 func (f fixture) dump(tables ...string) []string {
 	f.Helper()
 	if tables == nil {
-		tables = []string{"records", "labels", "edges", "claims", "operations", "steps", "idempotency", "keys"}
+		tables = []string{"records", "labels", "edges", "claims", "operations", "steps", "idempotency", "keys", "record_revisions", "record_events"}
 	}
 	var lines []string
 	for _, table := range tables {

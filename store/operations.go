@@ -22,7 +22,13 @@ const (
 	Succeeded    Progress = "succeeded"
 	Unsuccessful Progress = "failed"
 	Undecided    Progress = "unknown"
+	// Awaiting is an operation that has done nothing yet, and belongs to no replica. In place of one it has
+	// a token, which changes whenever the operation is written.
+	Awaiting Progress = "awaiting_approval"
 )
+
+// WholeNamespace is the type of the target of an operation that closes its namespace while it runs.
+const WholeNamespace = "$namespace"
 
 // Operation is one durable write request, and its entry in the audit trail. Its JSON form is a
 // stored format: the spool holds it.
@@ -136,6 +142,12 @@ func (s *Store) Operations(ctx context.Context, f OperationFilter) ([]*Operation
 	return s.operations(ctx, "operations", q.add(` ORDER BY o.id DESC LIMIT ?`, f.Limit))
 }
 
+// AwaitingSince returns some operations, of any namespace, that have been Awaiting since before a time.
+func (s *Store) AwaitingSince(ctx context.Context, before time.Time, limit int) ([]*Operation, error) {
+	return s.operations(ctx, "awaiting", newQuery(
+		selectOperations+` FROM operations o WHERE o.status = 'awaiting_approval' AND `+unsucceeded+` AND o.created_at < ? LIMIT ?`, micros(before), limit))
+}
+
 // OperationTypes lists the types that a namespace's operations were for, in order.
 func (s *Store) OperationTypes(ctx context.Context, namespace string) ([]string, error) {
 	return s.distinctTypes(ctx, `operations WHERE`, namespace)
@@ -157,13 +169,18 @@ func (s *Store) Steps(ctx context.Context, operation string) ([]Step, error) {
 // Expire drops the operations that finished before a time, with their steps and idempotency keys.
 func (s *Store) Expire(ctx context.Context, before time.Time) error {
 	bound := firstID(OperationPrefix, before) // an operation starts before it ends, so the index on ids narrows the search
+	return s.dropAll(ctx, "expire", statement{
+		query: `DELETE FROM operations WHERE id IN (
+			SELECT id FROM operations WHERE id < $1 AND status NOT IN ('running', 'awaiting_approval') AND finished_at < $2 ORDER BY id LIMIT 500)`,
+		args: []any{bound, micros(before)},
+	})
+}
+
+// dropAll repeats a statement that deletes a few rows, until it finds none.
+func (s *Store) dropAll(ctx context.Context, name string, drop statement) error {
+	drop.refusal = ErrNotFound
 	for {
-		err := s.db.write(ctx, "expire", statement{
-			query: `DELETE FROM operations WHERE id IN (
-				SELECT id FROM operations WHERE id < $1 AND status <> 'running' AND finished_at < $2 ORDER BY id LIMIT 500)`,
-			args:    []any{bound, micros(before)},
-			refusal: ErrNotFound,
-		})
+		err := s.db.write(ctx, name, drop)
 		if errors.Is(err, ErrNotFound) {
 			return nil
 		}

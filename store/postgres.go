@@ -60,7 +60,7 @@ func openPostgres(ctx context.Context, opts Options) (*database, error) {
 	if err := awaitPrimary(ctx, db.pool, startLeases*opts.Lease); err != nil {
 		return nil, errors.Join(fmt.Errorf("connecting to PostgreSQL: %w", err), db.close())
 	}
-	if err := migratePostgres(ctx, db.pool, opts); err != nil {
+	if db.format, err = migratePostgres(ctx, db.pool, opts); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
 	return db, nil

@@ -26,14 +26,14 @@ var errMigrating = errors.New("another replica is migrating the store")
 
 // migratePostgres makes replicas that start together take turns. The lock is taken here because
 // goose would make its own table before it took one.
-func migratePostgres(ctx context.Context, pool *sql.DB, opts Options) error {
+func migratePostgres(ctx context.Context, pool *sql.DB, opts Options) (format int64, err error) {
 	var lock *sql.Tx
-	err := retry.While(ctx, errMigrating, 250*time.Millisecond, func() (err error) {
+	err = retry.While(ctx, errMigrating, 250*time.Millisecond, func() (err error) {
 		lock, err = lockMigrations(ctx, pool)
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for a turn to migrate the store: %w", err)
+		return 0, fmt.Errorf("waiting for a turn to migrate the store: %w", err)
 	}
 	defer lock.Rollback()
 
@@ -41,12 +41,12 @@ func migratePostgres(ctx context.Context, pool *sql.DB, opts Options) error {
 	defer cancel()
 	found, err := lookAtSchema(looking, pool)
 	if err != nil && looking.Err() != nil && ctx.Err() == nil {
-		return fmt.Errorf("PostgreSQL gave no second connection, and a pooler must allow at least 2: %w", err)
+		return 0, fmt.Errorf("PostgreSQL gave no second connection, and a pooler must allow at least 2: %w", err)
 	} else if err != nil {
-		return fmt.Errorf("listing the database's tables: %w", err)
+		return 0, fmt.Errorf("listing the database's tables: %w", err)
 	}
 	if taken := found.clashes(); len(taken) > 0 && !opts.MustExist {
-		return fmt.Errorf("another program's tables have names that the store needs: %s. Give it a database of its own, or a schema: "+
+		return 0, fmt.Errorf("another program's tables have names that the store needs: %s. Give it a database of its own, or a schema: "+
 			"CREATE SCHEMA tofugate AUTHORIZATION its_role; ALTER ROLE its_role SET search_path = tofugate", strings.Join(taken, ", "))
 	}
 	return migrate(ctx, pool, goose.DialectPostgres, "postgres", found.versionTable(), opts.MustExist)

@@ -61,6 +61,14 @@ type Details struct {
 	CreatedAt  time.Time         `json:"created_at"`
 	UpdatedAt  time.Time         `json:"updated_at"`
 	ObservedAt time.Time         `json:"observed_at,omitzero"`
+	ExpiresAt  time.Time         `json:"expires_at,omitzero"`
+	ExpiresBy  string            `json:"expires_by,omitempty"` // the caller who asked for that date, if one did
+	// DriftedAt is when a read first saw the drift that the record has, and Drift tells that from any other.
+	DriftedAt time.Time `json:"drifted_at,omitzero"`
+	Drift     string    `json:"drift,omitempty"`
+	// Announced is the last revision that has its place in the history, and its event. It is nil if the
+	// first release wrote the record.
+	Announced *int64 `json:"announced,omitempty"`
 }
 
 const selectRecords = `SELECT r.uid, r.namespace, r.type, r.name, r.parent, r.address, r.deposed, r.status, r.version, r.locked_by, r.sealed FROM `
@@ -69,12 +77,26 @@ const selectRecords = `SELECT r.uid, r.namespace, r.type, r.name, r.parent, r.ad
 func (r *Record) place() string { return "record " + r.Namespace + "/" + r.Type + "/" + r.UID }
 
 // sealRecord seals the details and the payload together, with a line break between them.
-func (s *Store) sealRecord(r *Record) ([]byte, error) {
+func (s *Store) sealRecord(r *Record, place string) ([]byte, error) {
 	details, err := json.Marshal(r.Details)
 	if err != nil {
 		return nil, err
 	}
-	return s.seal(slices.Concat(details, []byte{'\n'}, r.Payload), r.place()), nil
+	return s.seal(slices.Concat(details, []byte{'\n'}, r.Payload), place), nil
+}
+
+// openRecord gives a record what sealRecord has sealed.
+func (s *Store) openRecord(r *Record, sealed []byte, place string) error {
+	plain, err := s.open(sealed, place)
+	if err != nil {
+		return err
+	}
+	details, payload, _ := bytes.Cut(plain, []byte{'\n'})
+	r.Payload = payload
+	if err := json.Unmarshal(details, &r.Details); err != nil {
+		return fmt.Errorf("store: reading %s: %w", place, err)
+	}
+	return nil
 }
 
 func (s *Store) scanRecord(rows *sql.Rows) (*Record, error) {
@@ -84,14 +106,8 @@ func (s *Store) scanRecord(rows *sql.Rows) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err := s.open(sealed, r.place())
-	if err != nil {
+	if err := s.openRecord(r, sealed, r.place()); err != nil {
 		return nil, err
-	}
-	details, payload, _ := bytes.Cut(plain, []byte{'\n'})
-	r.Payload = payload
-	if err := json.Unmarshal(details, &r.Details); err != nil {
-		return nil, fmt.Errorf("store: reading %s: %w", r.place(), err)
 	}
 	return r, nil
 }
@@ -139,6 +155,20 @@ func (s *Store) Scan(ctx context.Context, after string, limit int) ([]*Record, e
 	return s.records(ctx, "scan", newQuery(selectRecords+`records r WHERE r.uid > ? ORDER BY r.uid LIMIT ?`, after, limit))
 }
 
+// Expiring returns records whose ExpiresAt has come, the earliest first, but for those that are postponed.
+func (s *Store) Expiring(ctx context.Context, now time.Time, limit int) ([]*Record, error) {
+	return s.records(ctx, "expiring", newQuery(
+		selectRecords+`records r WHERE r.expires_at <> 0 AND r.expires_at <= ? ORDER BY r.expires_at LIMIT ?`, micros(now), limit))
+}
+
+// Postpone keeps a record out of Expiring until a time, or with the zero time for good. Its next write
+// undoes that, and after one that has been made meanwhile this does nothing.
+func (s *Store) Postpone(ctx context.Context, r *Record, until time.Time) error {
+	return s.db.write(ctx, "postpone", statement{
+		query: `UPDATE records SET expires_at = $3 WHERE uid = $1 AND version = $2`, args: []any{r.UID, r.Version, micros(until)},
+	})
+}
+
 // Filter picks a page of a namespace's records.
 type Filter struct {
 	Namespace string
@@ -146,6 +176,7 @@ type Filter struct {
 	Labels    map[string]string
 	ObjectID  string
 	Status    Status
+	Drifted   bool
 	After     Key // the last of the page before
 	Limit     int
 }
@@ -169,6 +200,9 @@ func (s *Store) List(ctx context.Context, f Filter) ([]*Record, error) {
 	}
 	if q.equal("r.status", string(f.Status)); f.Status != "" && f.Status != Ready {
 		q.add(` AND r.status <> 'ready'`) // spelled out, so that the partial index serves
+	}
+	if f.Drifted {
+		q.add(` AND r.drifted_at <> 0`)
 	}
 	if len(f.Types) == 1 && f.After.Type == f.Types[0] {
 		q.add(` AND `+order+`.name > ?`, f.After.Name)

@@ -70,7 +70,7 @@ func (r rotation) run(ctx context.Context, wrapped []byte) error {
 		statement{query: `DELETE FROM labels`},
 		statement{query: `DELETE FROM claims`},
 	)
-	for _, table := range []func(context.Context) error{r.records, r.operations, r.steps, r.idempotency, r.plans, r.fleets} {
+	for _, table := range []func(context.Context) error{r.records, r.revisions, r.operations, r.steps, r.idempotency, r.plans, r.fleets} {
 		if err == nil {
 			err = table(ctx)
 		}
@@ -106,11 +106,26 @@ func (r rotation) records(ctx context.Context) error {
 		if err != nil {
 			return rewritten{}, err
 		}
-		sealed, err := r.next.sealRecord(record)
+		sealed, err := r.next.sealRecord(record, record.place())
 		change := changed([]any{record.UID}, `UPDATE records SET object = $2, sealed = $3 WHERE uid = $1`, r.next.objectSum(record.ObjectID), sealed)
 		record.Edges = nil // they are in clear, and stay
 		change.statements = append(change.statements, r.next.lookupStatements(record, Change{After: record})...)
 		return change, err
+	})
+}
+
+func (r rotation) revisions(ctx context.Context) error {
+	if r.old.db.format < historyFormat {
+		return nil
+	}
+	return r.rewrite(ctx, selectRevisions, `uid, number`, []any{"", 0}, func(rows *sql.Rows) (rewritten, error) {
+		revision, err := r.old.scanRevision(rows)
+		if err != nil {
+			return rewritten{}, err
+		}
+		record := revision.Record
+		sealed, err := r.next.sealRecord(record, revisionPlace(record, record.Revision))
+		return changed([]any{record.UID, record.Revision}, `UPDATE record_revisions SET sealed = $3 WHERE uid = $1 AND number = $2`, sealed), err
 	})
 }
 

@@ -17,6 +17,7 @@ func (f fixture) fill(records int) (check func(fixture)) {
 	target := f.create("target")
 	r := newRecord("a", labels("team", "sre"), claims("claim"), edges(target.UID), func(r *Record) { r.ObjectID = "id" })
 	write := Transition{Operation: ended(newOperation("a"), Succeeded, "outcome"), Opens: true, Idempotency: &key, Changes: []Change{{After: r}}}
+	write.Revisions = []Revision{revisionOf(r)}
 	for i := range records {
 		write.Changes = append(write.Changes, Change{After: newRecord(strconv.Itoa(i), at(r, strconv.Itoa(i)), labels("team", "sre"))})
 		write.Steps = append(write.Steps, Step{Number: i + 1, Payload: []byte("intent")})
@@ -39,6 +40,7 @@ func (f fixture) fill(records int) (check func(fixture)) {
 		f.named("a")(s.Holders(ctx, r.Type, "id"))
 		f.named("a")(s.Referrers(ctx, target.UID))
 		yields(f, r)(s.Claimant(ctx, "claim"))
+		yields(f, write.Revisions)(s.Revisions(ctx, r.UID, 1, 1))
 		yields(f, running)(s.Operation(ctx, running.ID))
 		yields(f, write.Steps)(s.Steps(ctx, write.Operation.ID))
 		yields(f, []byte("plan"))(s.Plan(ctx, r.Key, plan))

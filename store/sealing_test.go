@@ -16,7 +16,7 @@ func TestNothingSecretIsInClear(t *testing.T) {
 		r := newRecord("visible", payload(marker), labels(marker, marker), claims(marker), func(r *Record) { r.ObjectID = marker })
 		f.commit(Transition{
 			Operation: ended(newOperation("a"), Succeeded, marker), Opens: true, Idempotency: &Idempotency{Key: marker, Fingerprint: marker},
-			Steps: []Step{{Number: 1, Payload: []byte(marker)}}, Changes: []Change{{After: r}},
+			Steps: []Step{{Number: 1, Payload: []byte(marker)}}, Changes: []Change{{After: r}}, Revisions: []Revision{revisionOf(r)},
 		})
 		must(f.T, f.s.Spool("name", []byte(marker)))
 

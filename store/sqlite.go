@@ -34,7 +34,7 @@ func openSQLite(ctx context.Context, opts Options) (*database, error) {
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 
-	err = migrateSQLite(ctx, pool, file, opts.MustExist)
+	format, err := migrateSQLite(ctx, pool, file, opts.MustExist)
 	var conn *sql.Conn
 	if err == nil {
 		conn, err = pool.Conn(ctx)
@@ -43,13 +43,13 @@ func openSQLite(ctx context.Context, opts Options) (*database, error) {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", file, err), pool.Close())
 	}
 	w := &sqliteWriter{conn: conn, prepared: map[string]*sql.Stmt{}}
-	return &database{pool: pool, writer: w, lease: w, now: `CAST(unixepoch('subsec') * 1000000 AS INTEGER)`, file: file}, nil
+	return &database{pool: pool, writer: w, lease: w, now: `CAST(unixepoch('subsec') * 1000000 AS INTEGER)`, file: file, format: format}, nil
 }
 
-func migrateSQLite(ctx context.Context, pool *sql.DB, file string, mustExist bool) error {
+func migrateSQLite(ctx context.Context, pool *sql.DB, file string, mustExist bool) (format int64, err error) {
 	turn := flock.New(file + ".migrate")
 	if err := turn.Lock(); err != nil {
-		return err
+		return 0, err
 	}
 	defer turn.Close()
 	return migrate(ctx, pool, goose.DialectSQLite3, "sqlite", versionTable, mustExist)

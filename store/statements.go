@@ -7,24 +7,18 @@ import (
 
 func (s *Store) operationStatements(t Transition) []statement {
 	o := t.Operation
-	sealed := s.seal(o.Outcome, o.place())
+	statements := []statement{s.operationStatement(t)}
 	if !t.Opens {
-		return []statement{{
-			query: `UPDATE operations SET status = $3, total = $4, finished_at = $5, sealed = $6
-				WHERE id = $1 AND replica = $2 AND status = 'running'`,
-			args:    []any{o.ID, o.Replica, string(o.Status), o.Total, micros(o.FinishedAt), sealed},
-			refusal: ErrFenced,
-		}}
+		return statements
 	}
-	statements := []statement{{
-		query: `INSERT INTO operations (id, kind, namespace, type, name, caller, request_id, status, replica, canceled, total, created_at, finished_at, sealed)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, FALSE, $10, $11, $12, $13) ON CONFLICT DO NOTHING`,
-		args: []any{
-			o.ID, o.Kind, o.Target.Namespace, o.Target.Type, o.Target.Name, o.Caller, o.RequestID, string(o.Status), o.Replica,
-			o.Total, micros(o.CreatedAt), micros(o.FinishedAt), sealed,
-		},
-		refusal: errOpened,
-	}}
+	if t.Closable {
+		statements = append(statements, statement{
+			query: `SELECT 1 WHERE NOT EXISTS (
+				SELECT 1 FROM operations WHERE type = '` + WholeNamespace + `' AND status = 'running' AND namespace = $1 AND id <> $2)`,
+			args:    []any{o.Target.Namespace, o.ID},
+			refusal: ErrClosed,
+		})
+	}
 	if key := t.Idempotency; key != nil {
 		// A late result may have made a success of the operation that had the key, and so used it up.
 		statements = append(statements, statement{
@@ -36,6 +30,36 @@ func (s *Store) operationStatements(t Transition) []statement {
 		})
 	}
 	return statements
+}
+
+func (s *Store) operationStatement(t Transition) statement {
+	o := t.Operation
+	sealed := s.seal(o.Outcome, o.place())
+	switch {
+	case !t.Opens:
+		return statement{
+			query: `UPDATE operations SET status = $3, total = $4, finished_at = $5, sealed = coalesce($6, sealed)
+				WHERE id = $1 AND replica = $2 AND status = 'running'`,
+			args:    []any{o.ID, o.Replica, string(o.Status), o.Total, micros(o.FinishedAt), sealed},
+			refusal: ErrFenced,
+		}
+	case t.Resumes != "":
+		return statement{
+			query: `UPDATE operations SET replica = $2, status = $3, total = $4, finished_at = $5, sealed = $6
+				WHERE id = $1 AND replica = $7 AND status = 'awaiting_approval'`,
+			args:    []any{o.ID, o.Replica, string(o.Status), o.Total, micros(o.FinishedAt), sealed, t.Resumes},
+			refusal: ErrFenced,
+		}
+	}
+	return statement{
+		query: `INSERT INTO operations (id, kind, namespace, type, name, caller, request_id, status, replica, canceled, total, created_at, finished_at, sealed)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, FALSE, $10, $11, $12, $13) ON CONFLICT DO NOTHING`,
+		args: []any{
+			o.ID, o.Kind, o.Target.Namespace, o.Target.Type, o.Target.Name, o.Caller, o.RequestID, string(o.Status), o.Replica,
+			o.Total, micros(o.CreatedAt), micros(o.FinishedAt), sealed,
+		},
+		refusal: errOpened,
+	}
 }
 
 func (s *Store) changeStatements(c Change) ([]statement, error) {
@@ -65,6 +89,9 @@ func (s *Store) changeStatements(c Change) ([]statement, error) {
 			},
 		}, statements...)
 	}
+	if c.After == nil && record.Parent == "" {
+		statements = append(statements, statement{query: `DELETE FROM record_revisions WHERE uid = $1`, args: []any{record.UID}})
+	}
 	return append(statements, s.lookupStatements(record, c)...), nil
 }
 
@@ -73,31 +100,40 @@ func (s *Store) rowStatement(c Change) (statement, error) {
 		return statement{query: `DELETE FROM records WHERE uid = $1 AND version = $2`, args: []any{c.Before.UID, c.Before.Version}, refusal: ErrStale}, nil
 	}
 	r := c.After
-	sealed, err := s.sealRecord(r)
-	if c.Before == nil {
+	sealed, err := s.sealRecord(r, r.place())
+	switch {
+	case c.Before == nil:
 		r.Version = 1
 		return statement{
-			query: `INSERT INTO records (uid, namespace, type, name, parent, address, deposed, status, version, locked_by, object, sealed, data)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, $9, $10, $11, $12) ON CONFLICT DO NOTHING`,
+			query: `INSERT INTO records (uid, namespace, type, name, parent, address, deposed, status, version, locked_by, object, sealed, data,
+				expires_at, drifted_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING`,
 			args: []any{
 				r.UID, r.Namespace, r.Type, r.Name, r.Parent, r.Address, r.Deposed, string(r.Status), r.Lock, s.objectSum(r.ObjectID), sealed, r.Data,
+				micros(r.ExpiresAt), micros(r.DriftedAt),
 			},
 			refusal: ErrStale,
 		}, err
+	case c.Observed:
+		r.Version = c.Before.Version
+		return statement{
+			query:   `UPDATE records SET status = $4, object = $5, sealed = $6, drifted_at = $7 WHERE uid = $1 AND version = $2 AND drifted_at = $3`,
+			args:    []any{r.UID, r.Version, micros(c.Before.DriftedAt), string(r.Status), s.objectSum(r.ObjectID), sealed, micros(r.DriftedAt)},
+			refusal: ErrStale,
+		}, err
 	}
-	r.Version = c.Before.Version
-	if !c.Observed {
-		r.Version++
-	}
-	query := `UPDATE records SET address = $3, deposed = $4, status = $5, version = $9, locked_by = $6, object = $7, sealed = $8
-		WHERE uid = $1 AND version = $2`
+	r.Version = c.Before.Version + 1
+	query := `UPDATE records SET address = $3, deposed = $4, status = $5, version = version + 1, locked_by = $6, object = $7, sealed = $8,
+		expires_at = $9, drifted_at = $10 WHERE uid = $1 AND version = $2`
 	if !r.Deposed && (c.Before.Deposed || r.Address != c.Before.Address) {
 		// The unique index would refuse a taken address too, but as ErrRejected.
 		query += ` AND NOT EXISTS (SELECT 1 FROM records o WHERE o.parent <> '' AND NOT o.deposed AND o.parent = records.parent AND o.address = $3)`
 	}
 	return statement{
-		query:   query,
-		args:    []any{r.UID, c.Before.Version, r.Address, r.Deposed, string(r.Status), r.Lock, s.objectSum(r.ObjectID), sealed, r.Version},
+		query: query,
+		args: []any{
+			r.UID, c.Before.Version, r.Address, r.Deposed, string(r.Status), r.Lock, s.objectSum(r.ObjectID), sealed,
+			micros(r.ExpiresAt), micros(r.DriftedAt),
+		},
 		refusal: ErrStale,
 	}, err
 }

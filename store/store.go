@@ -26,6 +26,7 @@ var (
 	ErrFenced     = errors.New("store: the operation has ended, or belongs to another replica")
 	ErrKeyTaken   = errors.New("store: the idempotency key belongs to another operation")
 	ErrReferenced = errors.New("store: another record refers to this one")
+	ErrClosed     = errors.New("store: an operation on the whole namespace is running")
 )
 
 // ErrRejected wraps an error of the database that repeating cannot cure, such as a missing right or
@@ -50,6 +51,8 @@ type Options struct {
 	OldKeys []KeyWrapper
 	// Lease is how long a replica counts as alive after its last sign of life.
 	Lease time.Duration
+	// Revisions bounds the history of each record. Zero is DefaultRevisions.
+	Revisions int
 	// MustExist refuses to make a new store, so that a wrong path is not taken for an empty one, and
 	// to migrate an old one under the gateways that are running on it.
 	MustExist bool
