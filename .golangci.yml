@@ -70,9 +70,9 @@ linters:
 
     # Imports point only down this list:
     #
-    #   cmd, server, cli, api, fleet, gateway, openapi, view and tfstate, stack, engine, journal, record,
-    #   tenant, catalog, builtin, config, rules, tofu, store, vault, api/client, then doc, expr, auth, logs, problem,
-    #   retry, fair and sandbox.
+    #   cmd, server, cli, api, fleet, webhook, gateway, sweep and feed, openapi, view and tfstate, stack, engine,
+    #   journal, record, tenant, catalog, builtin, config, rules, tofu, store, vault, api/client, then doc, expr, auth,
+    #   logs, problem, retry, fair and sandbox.
     #
     # Each rule is named for what it guards, and `files` lists the packages below that.
     # internal/e2e sees everything.
@@ -81,28 +81,40 @@ linters:
         server:
           files:
             - "${base-path}/{api,rules,tofu,store,vault}/**"
-            - "${base-path}/internal/{cli,fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{cli,fleet,webhook,gateway,sweep,feed,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/server", desc: imports point only down}]
         cli:
           files:
             - "${base-path}/{api,rules,tofu,store,vault}/**"
-            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{fleet,webhook,gateway,sweep,feed,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/cli", desc: imports point only down}]
         api:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{fleet,gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{fleet,webhook,gateway,sweep,feed,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/api$", desc: imports point only down}]
         fleet:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{gateway,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{webhook,gateway,sweep,feed,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/fleet", desc: imports point only down}]
+        webhook:
+          files:
+            - "${base-path}/{rules,tofu,store,vault,api/client}/**"
+            - "${base-path}/internal/{gateway,sweep,feed,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+          deny: [{pkg: "github.com/tofugate/tofugate/internal/webhook", desc: imports point only down}]
         gateway:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"
-            - "${base-path}/internal/{openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+            - "${base-path}/internal/{sweep,feed,openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
           deny: [{pkg: "github.com/tofugate/tofugate/internal/gateway", desc: imports point only down}]
+        sweep:
+          files:
+            - "${base-path}/{rules,tofu,store,vault,api/client}/**"
+            - "${base-path}/internal/{openapi,view,tfstate,stack,engine,journal,record,tenant,catalog,builtin,config,doc,expr,auth,logs,problem,retry,fair,sandbox}/**"
+          deny:
+            - {pkg: "github.com/tofugate/tofugate/internal/sweep", desc: imports point only down}
+            - {pkg: "github.com/tofugate/tofugate/internal/feed", desc: imports point only down}
         openapi:
           files:
             - "${base-path}/{rules,tofu,store,vault,api/client}/**"

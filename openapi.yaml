@@ -19,6 +19,8 @@ tags:
   - {name: Resources, description: "Records of any type, and the objects behind them."}
   - {name: Data sources, description: Lookups that keep no record.}
   - {name: Stacks, description: "Many resources in one document, planned and applied together."}
+  - {name: History, description: "Revisions, and events."}
+  - {name: Rollouts, description: Writes to many resources at once.}
   - {name: Fleets, description: Desired state from git.}
   - {name: Operations, description: "The audit trail, and the progress of writes."}
   - {name: Discovery, description: "What is served, and to whom."}
@@ -38,6 +40,8 @@ paths:
         - $ref: "#/components/parameters/Label"
         - $ref: "#/components/parameters/ID"
         - $ref: "#/components/parameters/ResourceStatusFilter"
+        - $ref: "#/components/parameters/DriftedFilter"
+        - $ref: "#/components/parameters/OutdatedFilter"
         - $ref: "#/components/parameters/Reveal"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -67,6 +71,8 @@ paths:
         - $ref: "#/components/parameters/Label"
         - $ref: "#/components/parameters/ID"
         - $ref: "#/components/parameters/ResourceStatusFilter"
+        - $ref: "#/components/parameters/DriftedFilter"
+        - $ref: "#/components/parameters/OutdatedFilter"
         - $ref: "#/components/parameters/Reveal"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -124,7 +130,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Resource"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -227,7 +233,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Resource"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -291,7 +297,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Resource"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -334,7 +340,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Resource"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -438,7 +444,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Resource"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -565,7 +571,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Resource"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -600,6 +606,7 @@ paths:
       summary: List stacks
       description: Only those whose every type the caller may read are listed.
       parameters:
+        - $ref: "#/components/parameters/DriftedFilter"
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -690,7 +697,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -733,7 +740,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -863,7 +870,7 @@ paths:
       operationId: applyPlan
       tags: [Stacks]
       summary: Apply a saved plan
-      description: Applying it is the approval. It does what it showed, or is refused as `stale_plan`.
+      description: Applying it is the consent. It does what it showed, or is refused as `stale_plan`.
       parameters:
         - $ref: "#/components/parameters/DryRun"
         - $ref: "#/components/parameters/AllowDestroy"
@@ -892,7 +899,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -988,7 +995,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -1048,7 +1055,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -1114,7 +1121,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -1181,7 +1188,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Stack"}
         "202":
-          description: Still running.
+          description: Still running, or awaiting approval.
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
@@ -1299,6 +1306,373 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}/resources/{type}/{name}/revisions:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/TypeName"
+      - $ref: "#/components/parameters/ResourceName"
+    get:
+      operationId: listRecordRevisions
+      tags: [History]
+      summary: List a resource's revisions, the newest first
+      parameters:
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of revisions, without their states.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RecordRevisionPage"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}/resources/{type}/{name}/revisions/{revision}:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/TypeName"
+      - $ref: "#/components/parameters/ResourceName"
+      - $ref: "#/components/parameters/RevisionNumber"
+    get:
+      operationId: getRecordRevision
+      tags: [History]
+      summary: Get one revision of a resource
+      parameters:
+        - $ref: "#/components/parameters/Reveal"
+      responses:
+        "200":
+          description: The revision, with its state.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RecordRevision"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}/resources/{type}/{name}/revisions/{revision}/restore:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/TypeName"
+      - $ref: "#/components/parameters/ResourceName"
+      - $ref: "#/components/parameters/RevisionNumber"
+    post:
+      operationId: restoreRecordRevision
+      tags: [History]
+      summary: Make a resource as one of its revisions was
+      description: |
+        It is a PUT of that revision, with its sensitive values. What it changes makes a new revision.
+      parameters:
+        - $ref: "#/components/parameters/DryRun"
+        - $ref: "#/components/parameters/AllowReplace"
+        - $ref: "#/components/parameters/AllowDataLoss"
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
+        - $ref: "#/components/parameters/IfNoneMatch"
+        - $ref: "#/components/parameters/Prefer"
+      responses:
+        "200":
+          description: Restored, as it was already, or a dry run.
+          headers:
+            ETag: {$ref: "#/components/headers/ETagUnlessDryRun"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Resource"}
+        "202":
+          description: Still running, or awaiting approval.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Resource"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "412": {$ref: "#/components/responses/PreconditionFailed"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/namespaces/{namespace}/stacks/{stack}/revisions:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/StackName"
+    get:
+      operationId: listStackRevisions
+      tags: [History]
+      summary: List a stack's revisions, the newest first
+      parameters:
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of revisions, without their states.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RecordRevisionPage"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}/stacks/{stack}/revisions/{revision}:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/StackName"
+      - $ref: "#/components/parameters/RevisionNumber"
+    get:
+      operationId: getStackRevision
+      tags: [History]
+      summary: Get one revision of a stack
+      parameters:
+        - $ref: "#/components/parameters/Reveal"
+      responses:
+        "200":
+          description: The revision, with its state.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RecordRevision"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}/stacks/{stack}/revisions/{revision}/restore:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/StackName"
+      - $ref: "#/components/parameters/RevisionNumber"
+    post:
+      operationId: restoreStackRevision
+      tags: [History]
+      summary: Make a stack as one of its revisions was
+      description: |
+        It is a PUT of that revision, with its sensitive values. What it changes makes a new revision.
+      parameters:
+        - $ref: "#/components/parameters/DryRun"
+        - $ref: "#/components/parameters/AllowDestroy"
+        - $ref: "#/components/parameters/AllowDataLoss"
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
+        - $ref: "#/components/parameters/IfNoneMatch"
+        - $ref: "#/components/parameters/Prefer"
+      responses:
+        "200":
+          description: Restored, as it was already, or a dry run.
+          headers:
+            ETag: {$ref: "#/components/headers/ETagUnlessDryRun"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stack"}
+        "202":
+          description: Still running, or awaiting approval.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stack"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "412": {$ref: "#/components/responses/PreconditionFailed"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/namespaces/{namespace}/events:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+    get:
+      operationId: listNamespaceEvents
+      tags: [History]
+      summary: List or follow a namespace's events
+      description: |
+        Only those of what the caller may read are given, the oldest first. A page starts at the oldest that is
+        kept, or after `cursor`. With `Accept: text/event-stream` the answer is a stream, which starts now, or
+        after `Last-Event-ID` or `cursor`.
+      parameters:
+        - $ref: "#/components/parameters/EventTypeFilter"
+        - $ref: "#/components/parameters/EventNameFilter"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/LastEventID"
+      responses:
+        "200":
+          description: A page of events, or a stream.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/CloudEventPage"}
+            text/event-stream:
+              schema: {type: string, description: "Each message has an event's `id`, and the event as its `data`. One with no data only moves the cursor."}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "410": {$ref: "#/components/responses/CursorExpired"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/events:
+    get:
+      operationId: listAllEvents
+      tags: [History]
+      summary: List or follow the events of every namespace
+      description: |
+        Only those of what the caller may read are given, the oldest first. A page starts at the oldest that is
+        kept, or after `cursor`. With `Accept: text/event-stream` the answer is a stream, which starts now, or
+        after `Last-Event-ID` or `cursor`.
+      parameters:
+        - $ref: "#/components/parameters/EventTypeFilter"
+        - $ref: "#/components/parameters/EventNameFilter"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/LastEventID"
+      responses:
+        "200":
+          description: A page of events, or a stream.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/CloudEventPage"}
+            text/event-stream:
+              schema: {type: string, description: "Each message has an event's `id`, and the event as its `data`. One with no data only moves the cursor."}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "410": {$ref: "#/components/responses/CursorExpired"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/rollouts:
+    post:
+      operationId: startBlueprintRollout
+      tags: [Rollouts]
+      summary: Bring the outdated instances of a blueprint up to date
+      description: |
+        It touches only the namespaces in which the caller has `admin` and `write` for the blueprint.
+      parameters:
+        - $ref: "#/components/parameters/DryRun"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/BlueprintRolloutRequest"}
+            example: {type: database, namespaces: ["dev-*"], parallel: 8}
+      responses:
+        "200":
+          description: A dry run, with each instance's change.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BlueprintRollout"}
+        "202":
+          description: Started.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BlueprintRollout"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/rollouts/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getBlueprintRollout
+      tags: [Rollouts]
+      summary: Get a rollout
+      responses:
+        "200":
+          description: The rollout, which may still be running.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BlueprintRollout"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/rollouts/{id}/cancel:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: cancelBlueprintRollout
+      tags: [Rollouts]
+      summary: Cancel a rollout
+      description: |
+        It starts no more instances, and those that it has started finish.
+      responses:
+        "200":
+          description: The rollout, which may still be running.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BlueprintRollout"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -1426,7 +1800,7 @@ paths:
       operationId: cancelOperation
       tags: [Operations]
       summary: Cancel an operation
-      description: An operation on a stack or a blueprint starts nothing new, and its running calls finish.
+      description: An operation on a stack or a blueprint starts nothing new, and its running calls finish. One that awaits approval is withdrawn.
       responses:
         "200":
           description: The operation, which may still be running.
@@ -1437,6 +1811,84 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+
+  /v1/namespaces/{namespace}/operations/{id}/approve:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: approveOperation
+      tags: [Operations]
+      summary: Approve a write that awaits approval
+      description: |
+        With its last approval the write is planned again, and runs if it would do the same. If it then fails, so
+        does this request. An approver is never the requester.
+      parameters:
+        - $ref: "#/components/parameters/Prefer"
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ApprovalComment"}
+            example: {comment: Agreed in the change review.}
+      responses:
+        "200":
+          description: The write has succeeded.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Operation"}
+        "202":
+          description: It is running, or awaits another approval.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Operation"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/namespaces/{namespace}/operations/{id}/reject:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: rejectOperation
+      tags: [Operations]
+      summary: Reject a write that awaits approval
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ApprovalComment"}
+            example: {comment: It is still in use.}
+      responses:
+        "200":
+          description: The operation, which has failed as `rejected`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Operation"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
         "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -1552,6 +2004,50 @@ paths:
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
+    delete:
+      operationId: emptyNamespace
+      tags: [Rollouts]
+      summary: Destroy all in a namespace
+      description: |
+        It needs `admin` and `write` on every type. All is planned first, and then deleted, dependents first. Other
+        writes there are `busy` meanwhile. A namespace that a fleet manages is refused.
+      parameters:
+        - {name: confirm, in: query, description: "The namespace's name again. Only a dry run may leave it out.", schema: {type: string}}
+        - $ref: "#/components/parameters/DryRun"
+        - $ref: "#/components/parameters/Forget"
+        - $ref: "#/components/parameters/AllowDataLoss"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/Prefer"
+      responses:
+        "200":
+          description: A dry run.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Plan"}
+        "202":
+          description: Still running.
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Operation"}
+        "204":
+          description: The namespace is empty.
+          headers:
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
 
   /v1/status:
     get:
@@ -1854,6 +2350,33 @@ components:
       in: query
       description: Only resources with this status.
       schema: {$ref: "#/components/schemas/ResourceStatus"}
+    DriftedFilter:
+      name: drifted
+      in: query
+      description: Only those that have a `drifted_at`, or only those that have none.
+      schema: {type: boolean}
+    OutdatedFilter:
+      name: outdated
+      in: query
+      description: Only the instances that are `outdated`, or only the resources that are not.
+      schema: {type: boolean}
+    RevisionNumber:
+      {name: revision, in: path, required: true, schema: {type: integer, format: int64, minimum: 1}}
+    EventTypeFilter:
+      name: type
+      in: query
+      description: Only events about this type of resource, or `stack`; or only those of this type of event.
+      schema: {type: string, minLength: 1}
+    EventNameFilter:
+      name: name
+      in: query
+      description: Only events about a resource or a stack of this name.
+      schema: {type: string, minLength: 1}
+    LastEventID:
+      name: Last-Event-ID
+      in: header
+      description: Where a stream goes on from. It wins over `cursor`.
+      schema: {type: string}
     Types:
       name: types
       in: query
@@ -1991,6 +2514,11 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    CursorExpired:
+      description: Events after the cursor are no longer kept.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
     PreconditionFailed:
       description: "`If-Match` or `If-None-Match` does not hold."
       content:
@@ -2108,7 +2636,13 @@ components:
         - `missing`: the object is gone. PUT makes it again.
         - `unknown`: a create was interrupted. PUT with `import_id` adopts its object, and DELETE
           with `forget` drops the record.
-      enum: [ready, creating, updating, deleting, failed, missing, unknown]
+        - `awaiting_approval`: only in the 202 of a write that needs approval, which shows what it would do.
+      enum: [ready, creating, updating, deleting, failed, missing, unknown, awaiting_approval]
+    TimeToLive:
+      type: string
+      nullable: true
+      description: How long from this write until it is deleted, such as `72h` or `3d`. Null is never. Left out, its date stays.
+      x-omitempty: true
     Resource:
       type: object
       description: One record, and the object behind it.
@@ -2135,6 +2669,8 @@ components:
         created_at: {type: string, format: date-time}
         updated_at: {type: string, format: date-time}
         observed_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time, description: When it will be deleted.}
+        drifted_at: {type: string, format: date-time, description: When a read first saw the drift that a write would now act on.}
     ResourcePage:
       type: object
       required: [items, next]
@@ -2151,6 +2687,7 @@ components:
         spec: {$ref: "#/components/schemas/Spec"}
         import_id: {$ref: "#/components/schemas/ImportID"}
         refs: {$ref: "#/components/schemas/Refs"}
+        ttl: {$ref: "#/components/schemas/TimeToLive"}
     TakeoverBody:
       type: object
       required: [spec, tfstate]
@@ -2160,6 +2697,7 @@ components:
         spec: {$ref: "#/components/schemas/Spec"}
         refs: {$ref: "#/components/schemas/Refs"}
         tfstate: {$ref: "#/components/schemas/TerraformState"}
+        ttl: {$ref: "#/components/schemas/TimeToLive"}
     ResourcePatch:
       type: object
       description: What is left out stays as it is.
@@ -2169,6 +2707,7 @@ components:
         spec: {$ref: "#/components/schemas/SpecPatch"}
         import_id: {$ref: "#/components/schemas/ImportID"}
         refs: {$ref: "#/components/schemas/EntriesPatch"}
+        ttl: {$ref: "#/components/schemas/TimeToLive"}
     Change:
       type: object
       description: What a write would do to one resource. Its pointers lead into `before` and `after`.
@@ -2219,7 +2758,7 @@ components:
       properties:
         namespace: {type: string}
         name: {type: string}
-        status: {type: string, description: "`ready`, `creating`, `updating`, `deleting`, or `failed` if its last apply did not finish."}
+        status: {type: string, description: "`ready`, `creating`, `updating`, `deleting`, or `failed` if its last apply did not finish. In a 202, also `awaiting_approval`."}
         revision: {type: integer, format: int64}
         outputs: {type: object, additionalProperties: true}
         redacted: {$ref: "#/components/schemas/Redacted"}
@@ -2229,6 +2768,8 @@ components:
         operation: {type: string, description: "The one that is writing it, or else the last to change it."}
         created_at: {type: string, format: date-time}
         updated_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time, description: When it will be deleted.}
+        drifted_at: {type: string, format: date-time, description: When a read first saw the drift that a write would now act on.}
     StackPage:
       type: object
       required: [items, next]
@@ -2315,6 +2856,104 @@ components:
       description: A state file of version 4.
       additionalProperties: true
 
+    RecordRevision:
+      type: object
+      description: A resource or a stack as one of its writes left it. A stack's spec is its inputs, and its state is its outputs.
+      required: [revision, spec, labels, refs, redacted, subject, operation, at]
+      properties:
+        revision: {type: integer, format: int64}
+        region: {type: string}
+        spec: {type: object, additionalProperties: true}
+        state: {type: object, additionalProperties: true, description: Left out of lists.}
+        document: {type: object, additionalProperties: true, description: "A stack's, if one had been applied."}
+        labels: {$ref: "#/components/schemas/Labels"}
+        refs: {$ref: "#/components/schemas/Refs"}
+        redacted: {$ref: "#/components/schemas/Redacted"}
+        subject: {type: string, description: "Who wrote it. It is empty if the first release did, and the operation has expired."}
+        operation: {type: string}
+        at: {type: string, format: date-time}
+    RecordRevisionPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/RecordRevision"}}
+        next: {$ref: "#/components/schemas/NextCursor"}
+    CloudEvent:
+      type: object
+      description: It holds no attribute's value.
+      required: [specversion, id, source, type, subject, time, datacontenttype, data]
+      properties:
+        specversion: {type: string}
+        id: {type: string, description: Also the cursor to go on from.}
+        source: {type: string, description: The path of the namespace.}
+        type:
+          type: string
+          description: |
+            `tofugate.resource.` and then `created`, `updated`, `deleted`, `drifted` or `expired`; `tofugate.operation.`
+            and then `failed` or `awaiting_approval`; or `tofugate.stack.applied`.
+        subject: {type: string, description: "`type/name`, or `stack/name`."}
+        time: {type: string, format: date-time}
+        datacontenttype: {type: string}
+        data:
+          type: object
+          required: [namespace, type, name, revision, operation, by]
+          properties:
+            namespace: {type: string}
+            type: {type: string}
+            name: {type: string}
+            revision: {type: integer, format: int64}
+            operation: {type: string, nullable: true, description: Null for a drift.}
+            by: {type: string, description: The caller's subject.}
+    CloudEventPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/CloudEvent"}}
+        next: {type: string, description: Where to go on. A page with fewer items than its limit has all that there are for now.}
+    BlueprintRolloutRequest:
+      type: object
+      required: [type]
+      properties:
+        type: {type: string, description: A blueprint.}
+        namespaces: {type: array, minItems: 1, items: {type: string}, description: "Names or globs. Left out, all."}
+        labels: {$ref: "#/components/schemas/Labels"}
+        parallel: {type: integer, minimum: 1, maximum: 64, default: 1}
+        max_failures: {type: integer, minimum: 0, default: 0, description: How many instances may fail before it stops.}
+        allow_replace: {type: boolean, description: "Without it, an instance that would lose a part is skipped."}
+        allow_data_loss: {type: boolean}
+    BlueprintRollout:
+      type: object
+      required: [type, caller, status, counts, items, created_at, finished_at]
+      properties:
+        id: {type: string, description: A dry run has none.}
+        type: {type: string}
+        caller: {type: string}
+        status: {type: string, description: "`running`, `succeeded`, `failed` or `canceled`."}
+        counts:
+          type: object
+          required: [total, pending, running, succeeded, failed, skipped, awaiting_approval]
+          properties:
+            total: {type: integer}
+            pending: {type: integer}
+            running: {type: integer}
+            succeeded: {type: integer}
+            failed: {type: integer}
+            skipped: {type: integer}
+            awaiting_approval: {type: integer}
+        items: {type: array, items: {$ref: "#/components/schemas/BlueprintRolloutItem"}}
+        error: {$ref: "#/components/schemas/Problem"}
+        created_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time, nullable: true}
+    BlueprintRolloutItem:
+      type: object
+      required: [namespace, name, status]
+      properties:
+        namespace: {type: string}
+        name: {type: string}
+        status: {type: string, description: "`pending`, `running`, `succeeded`, `failed`, `skipped` or `awaiting_approval`."}
+        operation: {type: string}
+        change: {$ref: "#/components/schemas/Change"}
+        error: {$ref: "#/components/schemas/Problem"}
     Fleet:
       type: object
       description: How a fleet's last pass went. A revision is a full commit hash.
@@ -2350,14 +2989,14 @@ components:
 
     OperationStatus:
       type: string
-      enum: [running, succeeded, failed, unknown]
+      enum: [running, succeeded, failed, unknown, awaiting_approval]
     Operation:
       type: object
       description: One durable write request, and its entry in the audit trail.
       required: [id, kind, target, caller, request_id, status, progress, created_at, finished_at]
       properties:
         id: {type: string}
-        kind: {type: string, description: "Such as `create`, `update`, `replace`, `import`, `delete`, `forget`, `reveal`, or for a stack `apply` or `move`."}
+        kind: {type: string, description: "Such as `create`, `update`, `replace`, `import`, `delete`, `forget`, `expire`, `reveal`, or for a stack `apply` or `move`."}
         target: {type: string, description: "`type/name`, or only the type."}
         caller: {type: string}
         request_id: {type: string}
@@ -2367,6 +3006,39 @@ components:
         progress: {$ref: "#/components/schemas/Progress"}
         created_at: {type: string, format: date-time}
         finished_at: {type: string, format: date-time, nullable: true}
+        approval: {$ref: "#/components/schemas/OperationApproval"}
+        change: {$ref: "#/components/schemas/Change"}
+        spec: {type: object, additionalProperties: true, description: "What a write that has needed approval asks for, less its sensitive values."}
+        plan: {$ref: "#/components/schemas/Plan"}
+    OperationApproval:
+      type: object
+      description: Only an operation that has needed approval has it. It then has a `change`, or for a stack a `plan`.
+      required: [needs, decisions, lapses_at]
+      properties:
+        needs:
+          type: array
+          description: One of each must still approve.
+          items:
+            type: object
+            required: [subjects, groups]
+            properties:
+              subjects: {type: array, items: {type: string}}
+              groups: {type: array, items: {type: string}}
+        decisions:
+          type: array
+          items:
+            type: object
+            required: [subject, approved, comment, at]
+            properties:
+              subject: {type: string}
+              approved: {type: boolean}
+              comment: {type: string}
+              at: {type: string, format: date-time}
+        lapses_at: {type: string, format: date-time}
+    ApprovalComment:
+      type: object
+      properties:
+        comment: {type: string, maxLength: 1000}
     OperationPage:
       type: object
       required: [items, next]
@@ -2522,7 +3194,8 @@ components:
             | 403 | `forbidden` |
             | 404 | `not_found` |
             | 405 | `method_not_allowed` |
-            | 409 | `already_exists`, `replace_required`, `busy`, `in_use`, `outcome_unknown`, `not_served`, `destroy_not_allowed`, `stale_plan`, `quota_exceeded`, `canceled` |
+            | 409 | `already_exists`, `replace_required`, `busy`, `in_use`, `outcome_unknown`, `not_served`, `destroy_not_allowed`, `stale_plan`, `quota_exceeded`, `canceled`, `rejected`, `approval_lapsed`, `already_decided` |
+            | 410 | `cursor_expired` |
             | 412 | `precondition_failed` |
             | 413 | `too_large` |
             | 422 | `invalid`, `import_not_supported`, `idempotency_mismatch` |

@@ -59,6 +59,7 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 
 	const ns = "/v1/namespaces/{namespace}"
 	r.Get(ns, s.private(s.usage))
+	r.Delete(ns, s.private(s.emptyNamespace))
 	r.Get(ns+"/resources", s.private(s.list))
 	r.Get(ns+"/resources/{type}", s.private(s.list))
 	r.Post(ns+"/resources/{type}", s.private(s.write))
@@ -70,6 +71,8 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 	r.Get(ns+"/operations", s.private(s.operations))
 	r.Get(ns+"/operations/{id}", s.private(s.operation))
 	r.Post(ns+"/operations/{id}/cancel", s.private(s.cancel))
+	r.Post(ns+"/operations/{id}/approve", s.private(s.decide(true)))
+	r.Post(ns+"/operations/{id}/reject", s.private(s.decide(false)))
 	r.Get(ns+"/resources/{type}/{name}/parts", s.private(s.listParts))
 	r.Delete(ns+"/resources/{type}/{name}/parts/{address}", s.private(s.forgetPart))
 	r.Post(ns+"/resources/{type}/{name}/tfstate", s.private(s.takeOver))
@@ -94,6 +97,18 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 		r.Get(owner+"/export", s.private(s.exportConfig))
 		r.Get(owner+"/tfstate", s.private(s.exportState))
 	}
+
+	for owner, restore := range map[string]handler{stack: s.restoreStack, ns + "/resources/{type}/{name}": s.restore} {
+		r.Get(owner+"/revisions", s.private(s.listRevisions))
+		r.Get(owner+"/revisions/{revision}", s.private(s.getRevision))
+		r.Post(owner+"/revisions/{revision}/restore", s.private(restore))
+	}
+	r.Get(ns+"/events", s.private(s.events))
+	r.Get("/v1/events", s.private(s.events))
+
+	r.Post("/v1/rollouts", s.private(s.startRollout))
+	r.Get("/v1/rollouts/{id}", s.private(s.getRollout))
+	r.Post("/v1/rollouts/{id}/cancel", s.private(s.cancelRollout))
 
 	r.Get("/v1/fleets/{fleet}", s.private(s.getFleet))
 	r.Post("/v1/fleets/{fleet}/sync", s.private(s.syncFleet))

@@ -30,6 +30,15 @@ func (s *server) body(c *call, expected bool) (tree *doc.Node, size int64, err e
 	return tree, int64(len(data)), err
 }
 
+// optionalBody is nil if the request has none.
+func (s *server) optionalBody(c *call) (*doc.Node, error) {
+	data, err := s.read(c)
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, err
+	}
+	return parse(data, c.Header.Get("Content-Type"))
+}
+
 // read counts the bytes against the caller until the call ends.
 func (s *server) read(c *call) ([]byte, error) {
 	limit := c.as.Config.Limits.Body

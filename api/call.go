@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
@@ -87,7 +88,7 @@ func (c *call) param(name string) string {
 // it comes after the handler has read every parameter that it takes.
 func (c *call) scope(reveal bool) (gateway.Call, error) {
 	for _, what := range []string{"namespace", "name", "stack"} {
-		if chi.URLParam(c.Request, what) != "" || what == "namespace" {
+		if slices.Contains(chi.RouteContext(c.Context()).URLParams.Keys, what) && (c.param(what) != "" || what == "namespace") {
 			if err := gateway.CheckName(what, c.param(what)); err != nil {
 				return gateway.Call{}, err
 			}

@@ -12,23 +12,23 @@ import (
 
 const maxIdempotencyKey = 255
 
-// writeOptions reads the headers that every write takes.
-func (c *call) writeOptions() (o gateway.Options, err error) {
+// readOptions reads the options that every write takes.
+func (c *call) readOptions(o *gateway.Options) (err error) {
 	o.DryRun = c.query.flag("dry_run")
 	if o.IfMatch, err = etags(c.Header, "If-Match"); err != nil {
-		return o, err
+		return err
 	}
 	if o.IfNoneMatch, err = etags(c.Header, "If-None-Match"); err != nil {
-		return o, err
+		return err
 	}
 	if keys := c.Header.Values("Idempotency-Key"); len(keys) > 0 {
 		// Its draft standard quotes the key, and most clients do not.
 		if o.IdempotencyKey = strings.Trim(keys[0], `"`); len(keys) > 1 || o.IdempotencyKey == "" || len(o.IdempotencyKey) > maxIdempotencyKey {
-			return o, problem.New(problem.Malformed, "Idempotency-Key must be given once, and have 1 to %d bytes", maxIdempotencyKey)
+			return problem.New(problem.Malformed, "Idempotency-Key must be given once, and have 1 to %d bytes", maxIdempotencyKey)
 		}
 	}
 	o.Wait, err = preferredWait(c.Header, c.as.Config.Wait)
-	return o, err
+	return err
 }
 
 // etags reads a write's list of entity tags, or nil if the header is absent. A shell may have eaten the

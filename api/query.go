@@ -84,6 +84,14 @@ func (q *query) flag(name string) bool {
 	return truth
 }
 
+// optionalFlag is nil if the flag is not given.
+func (q *query) optionalFlag(name string) *bool {
+	if truth := q.flag(name); q.values.Has(name) {
+		return &truth
+	}
+	return nil
+}
+
 func (q *query) choice(name string, choices ...string) string {
 	value := q.text(name)
 	if value != "" && !slices.Contains(choices, value) {

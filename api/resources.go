@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -20,17 +21,18 @@ func (s *server) get(c *call) error {
 func (s *server) list(c *call) error {
 	listing := gateway.Listing{
 		Type: c.param("type"), Labels: c.query.pairs("label", maxLabelFilters), ID: c.query.text("id"), Paging: c.query.paging(),
-		Status: c.query.choice("status", "ready", "creating", "updating", "deleting", "failed", "missing", "unknown"),
+		Status:  c.query.choice("status", "ready", "creating", "updating", "deleting", "failed", "missing", "unknown"),
+		Drifted: c.query.optionalFlag("drifted"), Outdated: c.query.optionalFlag("outdated"),
 	}
 	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
 		return s.gateway.List(ctx, scope, listing)
 	})
 }
 
-func (s *server) write(c *call) error { return s.writeResource(c, gateway.Write{}) }
+func (s *server) write(c *call) error { return s.writeResource(c, gateway.Order{}) }
 
 func (s *server) takeOver(c *call) error {
-	return s.writeResource(c, gateway.Write{Takeover: &gateway.Takeover{Module: c.query.text("module")}})
+	return s.writeResource(c, gateway.Order{Takeover: &gateway.Takeover{Module: c.query.text("module")}})
 }
 
 func (s *server) forgetPart(c *call) error {
@@ -41,13 +43,14 @@ func (s *server) forgetPart(c *call) error {
 	if !c.query.flag("forget") {
 		return problem.New(problem.Malformed, "this route only drops a part's record, and needs ?forget=true")
 	}
-	return s.writeResource(c, gateway.Write{Part: part})
+	return s.writeResource(c, gateway.Order{Part: part})
 }
 
 // writeResource completes a write with what all of its routes take.
-func (s *server) writeResource(c *call, w gateway.Write) (err error) {
-	w.Method, w.Type, w.Name = gateway.Method(c.Method), c.param("type"), c.param("name")
-	if w.Options, err = c.writeOptions(); err != nil {
+func (s *server) writeResource(c *call, o gateway.Order) (err error) {
+	o.Method, o.Type, o.Name = cmp.Or(o.Method, gateway.Method(c.Method)), c.param("type"), c.param("name")
+	w := gateway.Write{Order: o}
+	if err := c.readOptions(&w.Options); err != nil {
 		return err
 	}
 	w.AllowReplace, w.AllowDataLoss = c.query.flag("allow_replace"), c.query.flag("allow_data_loss")
@@ -55,38 +58,41 @@ func (s *server) writeResource(c *call, w gateway.Write) (err error) {
 	if w.Call, err = c.scope(c.query.flag("reveal")); err != nil {
 		return err
 	}
-	if w.Body, w.Size, err = s.body(c, w.Method != gateway.Delete); err != nil {
+	if w.Body, w.Size, err = s.body(c, w.Method != gateway.Delete && w.Revision == 0); err != nil {
 		return err
 	}
 	answer, err := s.gateway.Write(c.Context(), w)
 	if err != nil {
 		return err
 	}
-	return c.answerWrite(w.Options, answer, gateway.Path(w.Namespace, w.Type, answer.Name))
+	return c.answerWrite(w.Options, answer, gateway.Path(w.Namespace, o.Type, answer.Name))
 }
 
 // answerWrite answers a write to what is at the given path.
 func (c *call) answerWrite(o gateway.Options, r gateway.Answer, path string) error {
-	header := c.w.Header()
-	if r.Replayed {
-		header.Set("Idempotent-Replayed", "true")
-	}
+	c.markReplay(r.Replayed)
 	switch {
 	case o.DryRun:
 		return c.json(http.StatusOK, r.Body)
 	case r.Pending:
-		c.locate("/v1/namespaces/" + c.param("namespace") + "/operations/" + r.Operation)
+		c.locateOperation(r.Operation)
 		return c.json(http.StatusAccepted, r.Body)
 	case c.Method == http.MethodDelete:
 		c.w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
-	header.Set("ETag", r.ETag)
+	c.w.Header().Set("ETag", r.ETag)
 	if !r.Created {
 		return c.json(http.StatusOK, r.Body)
 	}
 	c.locate(path)
 	return c.json(http.StatusCreated, r.Body)
+}
+
+func (c *call) markReplay(replayed bool) {
+	if replayed {
+		c.w.Header().Set("Idempotent-Replayed", "true")
+	}
 }
 
 func (s *server) readData(c *call) error {

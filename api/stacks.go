@@ -1,11 +1,9 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
-	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/stack/document"
@@ -24,9 +22,9 @@ func stackSchema(c *call) error {
 }
 
 func (s *server) listStacks(c *call) error {
-	paging := c.query.paging()
+	drifted, paging := c.query.optionalFlag("drifted"), c.query.paging()
 	return reading(c, false, func(ctx context.Context, scope gateway.Call) (any, error) {
-		return s.gateway.Stacks(ctx, scope, paging)
+		return s.gateway.Stacks(ctx, scope, drifted, paging)
 	})
 }
 
@@ -80,9 +78,9 @@ func parseAddress(text string) (document.Address, error) {
 	return address, nil
 }
 
-// declaration reads what a query adds to a document.
-func (c *call) declaration() (d gateway.Declaration) {
-	d.Inputs = c.query.pairs("input", maxInputs)
+// declaration starts the order to apply a document, with what the query adds to that.
+func (c *call) declaration() gateway.StackOrder {
+	d := gateway.StackOrder{Action: gateway.ApplyDocument, Name: c.param("stack"), Inputs: c.query.pairs("input", maxInputs)}
 	for _, text := range c.query.all("replace") {
 		address, err := document.ParseAddress(text)
 		if err != nil {
@@ -96,78 +94,65 @@ func (c *call) declaration() (d gateway.Declaration) {
 	return d
 }
 
-// stackWriter does one kind of write to a stack. The body is nil for a kind that takes none.
-type stackWriter func(context.Context, gateway.StackWrite, *doc.Node) (gateway.Answer, error)
-
-// writeStack serves a write to a stack, once the handler has read the parameters of its own.
-func (s *server) writeStack(c *call, takesBody bool, write stackWriter) (err error) {
-	w := gateway.StackWrite{Name: c.param("stack")}
-	if w.Options, err = c.writeOptions(); err != nil {
+// writeStack completes a write to a stack with what all of its routes take, and serves it.
+func (s *server) writeStack(c *call, o gateway.StackOrder, takesBody bool) (err error) {
+	w := gateway.StackWrite{StackOrder: o}
+	if err := c.readOptions(&w.Options); err != nil {
 		return err
 	}
-	w.AllowDestroy = c.query.flag("allow_destroy")
+	w.Name, w.AllowDestroy = c.param("stack"), c.query.flag("allow_destroy")
 	w.AllowDataLoss, w.Forget = c.query.flag("allow_data_loss"), c.Method == http.MethodDelete && c.query.flag("forget")
 	if w.Call, err = c.scope(c.query.flag("reveal")); err != nil {
 		return err
 	}
-	var tree *doc.Node
-	if tree, w.Size, err = s.body(c, takesBody); err != nil {
+	if w.Body, w.Size, err = s.body(c, takesBody); err != nil {
 		return err
 	}
-	answer, err := write(c.Context(), w, tree)
+	if w.Action == gateway.ForgetMember && !w.Forget {
+		return problem.New(problem.Malformed, "this route only drops a record, and needs ?forget=true; to destroy a member, take it out of the document")
+	}
+	answer, err := s.gateway.WriteStack(c.Context(), w)
 	if err != nil {
 		return err
 	}
 	return c.answerWrite(w.Options, answer, "/v1/namespaces/"+w.Namespace+"/stacks/"+w.Name)
 }
 
-func (s *server) putStack(c *call) error {
-	d := c.declaration()
-	return s.writeStack(c, true, func(ctx context.Context, w gateway.StackWrite, tree *doc.Node) (gateway.Answer, error) {
-		d.Tree = tree
-		return s.gateway.ApplyStack(ctx, w, d)
-	})
-}
+func (s *server) putStack(c *call) error { return s.writeStack(c, c.declaration(), true) }
 
 func (s *server) deleteStack(c *call) error {
-	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.Answer, error) {
-		return s.gateway.DeleteStack(ctx, w)
-	})
+	return s.writeStack(c, gateway.StackOrder{Action: gateway.DeleteStack}, false)
 }
 
 func (s *server) applyPlan(c *call) error {
-	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.Answer, error) {
-		return s.gateway.ApplyPlan(ctx, w, c.param("id"))
-	})
+	return s.writeStack(c, gateway.StackOrder{Action: gateway.ApplyPlan, PlanID: c.param("id")}, false)
 }
 
-func (s *server) moveMember(c *call) error { return s.writeStack(c, true, s.gateway.MoveMember) }
+func (s *server) moveMember(c *call) error {
+	return s.writeStack(c, gateway.StackOrder{Action: gateway.MoveMember}, true)
+}
 
-func (s *server) importMember(c *call) error { return s.writeStack(c, true, s.gateway.ImportMember) }
+func (s *server) importMember(c *call) error {
+	return s.writeStack(c, gateway.StackOrder{Action: gateway.ImportMember}, true)
+}
 
 func (s *server) forgetMember(c *call) error {
 	address, err := parseAddress(c.param("address"))
 	if err != nil {
 		return err
 	}
-	return s.writeStack(c, false, func(ctx context.Context, w gateway.StackWrite, _ *doc.Node) (gateway.Answer, error) {
-		if !w.Forget {
-			return gateway.Answer{}, problem.New(problem.Malformed,
-				"this route only drops a record, and needs ?forget=true; to destroy a member, take it out of the document")
-		}
-		return s.gateway.ForgetMember(ctx, w, address)
-	})
+	return s.writeStack(c, gateway.StackOrder{Action: gateway.ForgetMember, Address: address}, false)
 }
 
 func (s *server) savePlan(c *call) (err error) {
-	w, d := gateway.StackWrite{Name: c.param("stack")}, c.declaration()
+	w := gateway.StackWrite{StackOrder: c.declaration()}
 	if w.Call, err = c.scope(c.query.flag("reveal")); err != nil {
 		return err
 	}
-	if d.Tree, _, err = s.body(c, true); err != nil {
+	if w.Body, _, err = s.body(c, true); err != nil {
 		return err
 	}
-	plan, err := s.gateway.SavePlan(c.Context(), w, d)
+	plan, err := s.gateway.SavePlan(c.Context(), w)
 	if err != nil {
 		return err
 	}
@@ -176,10 +161,7 @@ func (s *server) savePlan(c *call) (err error) {
 }
 
 func (s *server) importState(c *call) error {
-	aliases := c.query.pairs("alias", maxAliases)
-	return s.writeStack(c, true, func(ctx context.Context, w gateway.StackWrite, state *doc.Node) (gateway.Answer, error) {
-		return s.gateway.ImportState(ctx, w, state, aliases)
-	})
+	return s.writeStack(c, gateway.StackOrder{Action: gateway.ImportState, Aliases: c.query.pairs("alias", maxAliases)}, true)
 }
 
 func (s *server) exportConfig(c *call) error {
@@ -196,7 +178,7 @@ func (s *server) export(c *call, contentType string, part func(*tfstate.Export) 
 	if err != nil {
 		return err
 	}
-	export, err := s.gateway.Export(c.Context(), scope, c.param("type"), cmp.Or(c.param("stack"), c.param("name")))
+	export, err := s.gateway.Export(c.Context(), scope, c.param("type"), c.recordName())
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (c *Client) do(ctx context.Context, r *request) (*answer, error) {
 				started = p
 			}
 		}
-		if _, gaveUp := errors.AsType[followError](err); gaveUp || !passing || attempt >= cmp.Or(c.Attempts, defaultAttempts) {
+		if _, gaveUp := errors.AsType[followError](err); gaveUp || !passing || attempt >= c.attempts() {
 			return a, err
 		}
 		if stopped := sleep(ctx, pause); stopped != nil {
@@ -98,6 +98,8 @@ func (c *Client) do(ctx context.Context, r *request) (*answer, error) {
 	}
 }
 
+func (c *Client) attempts() int { return cmp.Or(c.Attempts, defaultAttempts) }
+
 // lostError is a request that got no answer, and might get one if it were sent again.
 type lostError struct{ error }
 
@@ -105,6 +107,15 @@ func (e lostError) Unwrap() error { return e.error }
 
 // send makes one exchange.
 func (c *Client) send(ctx context.Context, r *request) (*answer, error) {
+	response, err := c.open(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return c.read(response)
+}
+
+// open sends a request, and returns as its answer starts.
+func (c *Client) open(ctx context.Context, r *request) (*http.Response, error) {
 	target, err := r.url(c.URL)
 	if err != nil {
 		return nil, err
@@ -125,6 +136,11 @@ func (c *Client) send(ctx context.Context, r *request) (*answer, error) {
 	} else if err != nil {
 		return nil, lostError{err}
 	}
+	return response, nil
+}
+
+// read takes an answer whole.
+func (c *Client) read(response *http.Response) (_ *answer, err error) {
 	defer response.Body.Close()
 	a := &answer{status: response.StatusCode, header: response.Header}
 	if a.body, err = io.ReadAll(response.Body); err != nil {

@@ -23,7 +23,8 @@ func (c *Client) Operations(ctx context.Context, namespace string, options ...Op
 	return list[Operation](ctx, c, options, "namespaces", namespace, "operations")
 }
 
-// Cancel makes an operation on a stack or a blueprint start nothing new. Its running calls finish.
+// Cancel makes an operation on a stack or a blueprint start nothing new. Its running calls finish. One
+// that awaits approval is withdrawn.
 func (c *Client) Cancel(ctx context.Context, namespace, id string) (*Operation, error) {
 	return call[Operation](ctx, c, newRequest(http.MethodPost, nil, "namespaces", namespace, "operations", id, "cancel"))
 }
@@ -49,6 +50,9 @@ func (c *Client) finish(ctx context.Context, r *request) (*answer, error) {
 		if err != nil {
 			return nil, followError{fmt.Errorf("lost sight of the operation %s, which may still be running: %w", id, err)}
 		}
+		if op.Status == "awaiting_approval" {
+			return nil, &AwaitingApproval{Operation: op}
+		}
 		if op.Error != nil {
 			op.Error.Operation = op.ID
 			return nil, op.Error
@@ -58,7 +62,7 @@ func (c *Client) finish(ctx context.Context, r *request) (*answer, error) {
 	}
 }
 
-// follow returns an operation once it has ended. Report may be nil.
+// follow returns an operation once it is not running. Report may be nil.
 func (c *Client) follow(ctx context.Context, namespace, id string, report func(*Operation)) (*Operation, error) {
 	r := newRequest(http.MethodGet, nil, "namespaces", namespace, "operations", id)
 	if report == nil {

@@ -49,8 +49,8 @@ func Input(name, value string) Option { return parameter("input", name+"="+value
 // Replace makes a stack's plan replace the member at an address.
 func Replace(address string) Option { return parameter("replace", address) }
 
-// Where narrows a list. Resources take "label" (as "key=value"), "id" and "status". Operations take
-// "target", "status" and "request_id".
+// Where narrows a list. Resources take "label" (as "key=value"), "id", "status", "drifted" and
+// "outdated". Operations take "target", "status" and "request_id". Events take "type" and "name".
 func Where(field, value string) Option { return parameter(field, value) }
 
 // OnProgress has a write call report with its operation, several times a second and once more at the

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"net/http"
+	"time"
 )
 
 // Desired is what a resource is to be. It needs a Spec or an ImportID.
@@ -17,6 +18,21 @@ type Desired struct {
 	ImportID string `json:"import_id,omitempty"`
 	// Refs fill attributes from other resources: "/folder": "folder/root.uid".
 	Refs map[string]string `json:"refs,omitzero"`
+	TTL  TTL               `json:"ttl,omitzero"`
+}
+
+// TTL is how long from a write until its resource is deleted. Zero keeps the date that it has.
+type TTL time.Duration
+
+// Forever is the TTL of a resource that is not to expire.
+const Forever TTL = -1
+
+// MarshalJSON writes a duration, or null for Forever.
+func (t TTL) MarshalJSON() ([]byte, error) {
+	if t == Forever {
+		return []byte("null"), nil
+	}
+	return json.Marshal(time.Duration(t).String())
 }
 
 // Get returns a resource.

@@ -29,6 +29,11 @@ func (c *Client) Stacks(ctx context.Context, namespace string) iter.Seq2[*Stack,
 	return list[Stack](ctx, c, nil, "namespaces", namespace, "stacks")
 }
 
+// DriftedStacks lists those of a namespace's stacks in which the last drift check found drift.
+func (c *Client) DriftedStacks(ctx context.Context, namespace string) iter.Seq2[*Stack, error] {
+	return list[Stack](ctx, c, []Option{flag("drifted")}, "namespaces", namespace, "stacks")
+}
+
 // ApplyStack plans a document, in YAML or JSON, and applies it. A plan that deletes or replaces is
 // refused without AllowDestroy, and the Problem then has that plan.
 func (c *Client) ApplyStack(ctx context.Context, namespace, stack string, document []byte, options ...Option) (*Stack, error) {

@@ -14,7 +14,8 @@ type Resource struct {
 	Name      string  `json:"name"`
 	Region    string  `json:"region,omitempty"`
 	ID        *string `json:"id"` // the provider's; nil if the object has none
-	// Status is ready, creating, updating, deleting, failed, missing or unknown.
+	// Status is ready, creating, updating, deleting, failed, missing or unknown. In the answer to a write
+	// that needs approval, it is awaiting_approval.
 	Status   string            `json:"status"`
 	Revision int64             `json:"revision"`
 	Labels   map[string]string `json:"labels"`
@@ -36,6 +37,9 @@ type Resource struct {
 	CreatedAt  time.Time `json:"created_at"`
 	UpdatedAt  time.Time `json:"updated_at"`
 	ObservedAt time.Time `json:"observed_at,omitzero"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
+	// DriftedAt is when a read first saw drift that a write would act on. It is zero if the last saw none.
+	DriftedAt time.Time `json:"drifted_at,omitzero"`
 	// ETag is for IfMatch. Lists and dry runs have none.
 	ETag string `json:"-"`
 }
@@ -76,18 +80,24 @@ type Page[T any] struct {
 // Operation is one durable write request, and its entry in the audit trail.
 type Operation struct {
 	ID string `json:"id"`
-	// Kind is create, update, replace, import, delete, forget, reveal, or for a stack apply or move.
+	// Kind is create, update, replace, import, delete, forget, expire, reveal, or for a stack apply or move.
 	Kind      string `json:"kind"`
 	Target    string `json:"target"` // type/name
 	Caller    string `json:"caller"`
 	RequestID string `json:"request_id"`
-	// Status is running, succeeded, failed or unknown.
+	// Status is awaiting_approval, running, succeeded, failed or unknown.
 	Status       string     `json:"status"`
 	Error        *Problem   `json:"error,omitempty"`
 	ProviderText string     `json:"provider_text,omitempty"` // shown to an admin only
 	Progress     Progress   `json:"progress"`
 	CreatedAt    time.Time  `json:"created_at"`
 	FinishedAt   *time.Time `json:"finished_at"`
+
+	// One that has needed approval says what it would do: to a resource, or else to a stack.
+	Approval *Approval       `json:"approval,omitempty"`
+	Change   *Change         `json:"change,omitempty"`
+	Spec     json.RawMessage `json:"spec,omitempty"`
+	Plan     *Plan           `json:"plan,omitempty"`
 }
 
 // Progress counts an operation's steps: the provider calls that change something.
@@ -188,6 +198,8 @@ type Stack struct {
 	Operation string          `json:"operation,omitempty"`
 	CreatedAt time.Time       `json:"created_at"`
 	UpdatedAt time.Time       `json:"updated_at"`
+	ExpiresAt time.Time       `json:"expires_at,omitzero"`
+	DriftedAt time.Time       `json:"drifted_at,omitzero"` // as in Resource
 	// ETag is for IfMatch. Lists and dry runs have none.
 	ETag string `json:"-"`
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/tofugate/tofugate/internal/problem"
@@ -23,13 +24,11 @@ type Authenticator struct {
 // the caller "anonymous", who may do everything.
 func New(cfg *Config) *Authenticator {
 	if cfg == nil {
-		all := []string{"*"}
-		everything := Grant{Subjects: all, Namespaces: all, Types: all, Allow: Verbs}
-		return &Authenticator{anonymous: newCaller("", "anonymous", nil, []Grant{everything})}
+		return &Authenticator{anonymous: Own("anonymous", "*")}
 	}
 	a := &Authenticator{cfg: cfg, byHash: map[[sha256.Size]byte]*Caller{}, taken: map[string]bool{}}
 	for _, t := range cfg.Tokens {
-		a.byHash[t.SHA256] = newCaller("", t.Subject, t.Groups, cfg.Grants)
+		a.byHash[t.SHA256] = newCaller(Identity{Subject: t.Subject, Groups: t.Groups}, cfg.Grants)
 		a.taken[t.Subject] = true
 	}
 	for _, name := range cfg.Fleets {
@@ -102,7 +101,24 @@ func (a *Authenticator) admit(prefix, subject string, groups []string) (*Caller,
 			own = append(own, prefix+group)
 		}
 	}
-	return newCaller(prefix, subject, own, a.cfg.Grants), nil
+	return newCaller(Identity{Subject: subject, Groups: own, Issued: true, Prefix: prefix}, a.cfg.Grants), nil
+}
+
+// Recall gives an identity that was proved earlier the grants that it has now. It has none once its
+// token or its issuer has left the config, and a token keeps only the groups that it still has.
+func (a *Authenticator) Recall(id Identity) *Caller {
+	switch {
+	case a.anonymous != nil:
+		return a.anonymous
+	case id.Issued && slices.ContainsFunc(a.cfg.OIDC, func(o OIDC) bool { return o.Prefix() == id.Prefix }):
+		return newCaller(id, a.cfg.Grants)
+	case id.Issued || !a.taken[id.Subject]:
+		return &Caller{Identity: id}
+	}
+	id.Groups = slices.DeleteFunc(slices.Clone(id.Groups), func(group string) bool {
+		return !slices.ContainsFunc(a.cfg.Tokens, func(t Token) bool { return t.Subject == id.Subject && slices.Contains(t.Groups, group) })
+	})
+	return newCaller(id, a.cfg.Grants)
 }
 
 func invalidToken() *problem.Problem {

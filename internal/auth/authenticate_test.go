@@ -41,7 +41,7 @@ func TestStaticTokens(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(&Caller{Subject: "billing", Groups: list("finance"), Grants: []Grant{mine}}, got); diff != "" {
+		if diff := cmp.Diff(&Caller{Identity: Identity{Subject: "billing", Groups: list("finance")}, Grants: []Grant{mine}}, got); diff != "" {
 			t.Error(diff)
 		}
 	}

@@ -8,27 +8,43 @@ import (
 
 // Caller is a proven identity. It may do only what its grants allow.
 type Caller struct {
-	Subject string
-	Groups  []string
-	Grants  []Grant // those that apply to it
+	Identity
+	Grants []Grant // those that apply to it
 }
 
-// newCaller finds the grants for a subject and groups that start with a prefix. Only the entries that
-// spell the prefix out count, so that a glob which was written for others never lets a new issuer in.
-func newCaller(prefix, subject string, groups []string, grants []Grant) *Caller {
-	c := &Caller{Subject: subject, Groups: groups}
+// Identity is who a caller has proved to be. Its JSON form is a stored format.
+type Identity struct {
+	Subject string   `json:"subject"`
+	Groups  []string `json:"groups,omitempty"`
+	Issued  bool     `json:"issued,omitempty"` // an issuer vouched for it, and no static token
+	Prefix  string   `json:"prefix,omitempty"` // that issuer's
+}
+
+// Among reports whether some globs name the subject, or one of the groups. Only those that spell the
+// issuer's prefix out count, so that a glob which was written for others never lets a new issuer in.
+func (id Identity) Among(subjects, groups []string) bool {
 	names := func(entries []string, name string) bool {
 		return slices.ContainsFunc(entries, func(entry string) bool {
-			return strings.HasPrefix(entry, prefix) && matches([]string{entry}, name)
+			return strings.HasPrefix(entry, id.Prefix) && matches([]string{entry}, name)
 		})
 	}
+	return names(subjects, id.Subject) || slices.ContainsFunc(id.Groups, func(group string) bool { return names(groups, group) })
+}
+
+// newCaller finds the grants that apply to an identity.
+func newCaller(id Identity, grants []Grant) *Caller {
+	c := &Caller{Identity: id}
 	for _, g := range grants {
-		inGroup := func(group string) bool { return names(g.Groups, group) }
-		if names(g.Subjects, subject) || slices.ContainsFunc(groups, inGroup) {
+		if id.Among(g.Subjects, g.Groups) {
 			c.Grants = append(c.Grants, g)
 		}
 	}
 	return c
+}
+
+// Own is a caller that the gateway itself stands behind. It may do everything in some namespaces.
+func Own(subject string, namespaces ...string) *Caller {
+	return &Caller{Identity: Identity{Subject: subject}, Grants: []Grant{{Namespaces: namespaces, Types: []string{"*"}, Allow: Verbs}}}
 }
 
 // May reports whether one grant allows the verb on the type in the namespace.
@@ -57,6 +73,11 @@ func (c *Caller) MayEverywhere(verb Verb) bool {
 	return slices.ContainsFunc(c.Grants, func(g Grant) bool {
 		return slices.Contains(g.Allow, verb) && slices.Contains(g.Namespaces, "*") && slices.Contains(g.Types, "*")
 	})
+}
+
+// MaySomewhere reports whether the verb is allowed on the type in some namespace.
+func (c *Caller) MaySomewhere(verb Verb, typeName string) bool {
+	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return slices.Contains(g.Allow, verb) && matches(g.Types, typeName) })
 }
 
 // Reaches reports whether some grant names the namespace.

@@ -19,9 +19,9 @@ func TestGrants(t *testing.T) {
 		{Subjects: list("billing"), Namespaces: list("["), Types: list("*")},
 		{Namespaces: list("*"), Types: list("*"), Allow: Verbs},
 	}
-	billing := newCaller("", "billing", nil, grants)
-	oncall := newCaller("", "oncall", list("staff", "sre-eu"), grants)
-	stranger := newCaller("", "sre-eu", list("billing"), grants)
+	billing := newCaller(Identity{Subject: "billing"}, grants)
+	oncall := newCaller(Identity{Subject: "oncall", Groups: list("staff", "sre-eu")}, grants)
+	stranger := newCaller(Identity{Subject: "sre-eu", Groups: list("billing")}, grants)
 
 	for name, tc := range map[string]struct{ got, want bool }{
 		"granted verb":                {billing.May(Write, "acme-eu", "team_member"), true},
@@ -75,9 +75,9 @@ func TestQuestionsAgree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		grants := rapid.SliceOfN(grant, 0, 6).Draw(t, "grants")
 		verb, ns, typ := verbs.Draw(t, "verb"), name.Draw(t, "ns"), name.Draw(t, "type")
-		c := newCaller("", "a", nil, grants)
+		c := newCaller(Identity{Subject: "a"}, grants)
 		may := c.May(verb, ns, typ)
-		if alone := slices.ContainsFunc(grants, func(g Grant) bool { return newCaller("", "a", nil, []Grant{g}).May(verb, ns, typ) }); may != alone {
+		if alone := slices.ContainsFunc(grants, func(g Grant) bool { return newCaller(Identity{Subject: "a"}, []Grant{g}).May(verb, ns, typ) }); may != alone {
 			t.Errorf("May is %t, but for one grant alone it is %t", may, alone)
 		}
 		if may && (!c.MayAny(verb, ns) || !c.MayType(typ)) {

@@ -35,7 +35,7 @@ func TestClaimPaths(t *testing.T) {
 		".roles":                       nil,
 	} {
 		a := accepting(OIDC{Issuer: i.URL, SubjectClaim: "kubernetes.io.serviceaccount.name", GroupsClaim: path})
-		if diff := cmp.Diff(&Caller{Subject: "deployer", Groups: want}, wantAccepted(t, a, header)); diff != "" {
+		if diff := cmp.Diff(&Caller{Identity: Identity{Subject: "deployer", Groups: want, Issued: true}}, wantAccepted(t, a, header)); diff != "" {
 			t.Errorf("%s: %s", path, diff)
 		}
 	}

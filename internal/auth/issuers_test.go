@@ -31,13 +31,13 @@ func TestIssuersCannotPassForEachOther(t *testing.T) {
 		claims claims
 		want   Caller
 	}{
-		{ci, claims{"sub": "deployer"}, Caller{"ci:deployer", nil, []Grant{ofCI}}},
-		{ci, claims{"sub": "billing", "groups": list("sre", "db-admins")}, Caller{"ci:billing", list("ci:sre", "ci:db-admins"), []Grant{ofCI}}},
-		{cluster, claims{"sub": "deployer", "groups": list("sre")}, Caller{"cluster:deployer", list("cluster:sre"), nil}},
-		{cluster, claims{"sub": "ci:deployer", "groups": list("ci:sre")}, Caller{"cluster:ci:deployer", list("cluster:ci:sre"), nil}},
-		{cluster, claims{"sub": "fleet:baseline"}, Caller{"cluster:fleet:baseline", nil, nil}},
-		{staff, claims{"sub": "deployer", "groups": list("sre", "ci:sre")}, Caller{"deployer", list("sre"), []Grant{anyone}}},
-		{staff, claims{"sub": "fleet:of-trucks"}, Caller{"fleet:of-trucks", nil, []Grant{anyone}}},
+		{ci, claims{"sub": "deployer"}, Caller{Identity{"ci:deployer", nil, true, "ci:"}, []Grant{ofCI}}},
+		{ci, claims{"sub": "billing", "groups": list("sre", "db-admins")}, Caller{Identity{"ci:billing", list("ci:sre", "ci:db-admins"), true, "ci:"}, []Grant{ofCI}}},
+		{cluster, claims{"sub": "deployer", "groups": list("sre")}, Caller{Identity{"cluster:deployer", list("cluster:sre"), true, "cluster:"}, nil}},
+		{cluster, claims{"sub": "ci:deployer", "groups": list("ci:sre")}, Caller{Identity{"cluster:ci:deployer", list("cluster:ci:sre"), true, "cluster:"}, nil}},
+		{cluster, claims{"sub": "fleet:baseline"}, Caller{Identity{"cluster:fleet:baseline", nil, true, "cluster:"}, nil}},
+		{staff, claims{"sub": "deployer", "groups": list("sre", "ci:sre")}, Caller{Identity{"deployer", list("sre"), true, ""}, []Grant{anyone}}},
+		{staff, claims{"sub": "fleet:of-trucks"}, Caller{Identity{"fleet:of-trucks", nil, true, ""}, []Grant{anyone}}},
 	} {
 		if diff := cmp.Diff(&tt.want, wantAccepted(t, a, tt.issuer.header(tt.issuer.key.Load(), tt.claims))); diff != "" {
 			t.Errorf("%v: %s", tt.claims, diff)

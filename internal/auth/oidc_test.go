@@ -107,13 +107,13 @@ func TestOIDCClaims(t *testing.T) {
 	grant := Grant{Groups: list("sre"), Allow: []Verb{Read}}
 	a := New(&Config{OIDC: []OIDC{{Issuer: i.URL, Audience: "tofugate"}}, Grants: []Grant{grant}})
 	got := wantAccepted(t, a, i.header(key, claims{"aud": list("other", "tofugate"), "groups": []any{"sre", 7}}))
-	if diff := cmp.Diff(&Caller{Subject: "deployer", Groups: list("sre"), Grants: []Grant{grant}}, got); diff != "" {
+	if diff := cmp.Diff(&Caller{Identity: Identity{Subject: "deployer", Groups: list("sre"), Issued: true}, Grants: []Grant{grant}}, got); diff != "" {
 		t.Error(diff)
 	}
 
 	a = New(&Config{OIDC: []OIDC{{Issuer: i.URL, Audience: "tofugate", SubjectClaim: "email", GroupsClaim: "role"}}})
 	got = wantAccepted(t, a, i.header(key, claims{"email": "ci@example.com", "role": "ops", "groups": list("sre")}))
-	if diff := cmp.Diff(&Caller{Subject: "ci@example.com", Groups: list("ops")}, got); diff != "" {
+	if diff := cmp.Diff(&Caller{Identity: Identity{Subject: "ci@example.com", Groups: list("ops"), Issued: true}}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -149,23 +149,31 @@ func grantReader(c *auth.Config) reader[auth.Grant] {
 			"allow":      into(&g.Allow, some(oneOf(auth.Verbs...))),
 		}, "namespaces", "types", "allow")
 
-		holder := func(t auth.Token) bool { return matchAny(g.Subjects, t.Subject) || matchAny(g.Groups, t.Groups...) }
-		mayName := func(o auth.OIDC) bool {
-			return slices.ContainsFunc(slices.Concat(g.Subjects, g.Groups), func(entry string) bool { return strings.HasPrefix(entry, o.Prefix()) })
-		}
-		switch {
+		switch why := namesNobody(c, g.Subjects, g.Groups); {
 		case v.count("subjects", "groups") > 0 && (len(v.faults) > faults || len(v.unset) > 0):
 			// A name may be missing here only because it could not be read.
-		case len(g.Subjects)+len(g.Groups) == 0:
-			v.failf("names nobody: it needs subjects or groups")
-		case slices.ContainsFunc(c.Tokens, holder) || slices.ContainsFunc(c.OIDC, mayName):
-		case len(c.OIDC) == 0:
-			v.failf("names nobody: no token has one of its subjects or groups, and there is no oidc")
-		default:
-			v.failf("names nobody: no token has one of its subjects or groups, and none starts with an issuer's name, as in %s*", c.OIDC[0].Prefix())
+		case why != "":
+			v.failf("names nobody: %s", why)
 		}
 		return g, true
 	}
+}
+
+// namesNobody says why no caller could match any of these globs, or returns "" if one could.
+func namesNobody(c *auth.Config, subjects, groups []string) string {
+	holder := func(t auth.Token) bool { return matchAny(subjects, t.Subject) || matchAny(groups, t.Groups...) }
+	mayName := func(o auth.OIDC) bool {
+		return slices.ContainsFunc(slices.Concat(subjects, groups), func(entry string) bool { return strings.HasPrefix(entry, o.Prefix()) })
+	}
+	switch {
+	case len(subjects)+len(groups) == 0:
+		return "it needs subjects or groups"
+	case slices.ContainsFunc(c.Tokens, holder) || slices.ContainsFunc(c.OIDC, mayName):
+		return ""
+	case len(c.OIDC) == 0:
+		return "no token has one of its subjects or groups, and there is no oidc"
+	}
+	return "no token has one of its subjects or groups, and none starts with an issuer's name, as in " + c.OIDC[0].Prefix() + "*"
 }
 
 // matchAny reports whether one of the globs matches one of the names.

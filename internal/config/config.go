@@ -34,6 +34,10 @@ type Config struct {
 	Providers  []*Provider
 	Blueprints []Blueprint
 	Fleets     []*Fleet
+	Webhooks   []*Webhook
+	Drift      []Drift
+	Expiry     []Expiry
+	Approvals  []Approval
 	Unset      []string // environment variables that the file names and that are not set
 }
 
@@ -48,7 +52,8 @@ type Store struct {
 	OldKeyFiles     []string
 	OldVaultTransit string
 	Lease           time.Duration
-	Retention       time.Duration // of finished operations and their idempotency keys
+	Retention       time.Duration // of finished operations, their idempotency keys, and events
+	Revisions       int           // of each resource and stack
 }
 
 // Install says where provider binaries come from.

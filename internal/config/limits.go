@@ -12,6 +12,7 @@ import (
 type Limits struct {
 	Body       int64   // bytes in one request
 	Operations int     // provider-bound requests running at once, for each caller
+	Streams    int     // of events, open at once, for each caller
 	Buffered   int64   // bytes of request bodies held at once, for each caller
 	Rate       float64 // requests a second, for each caller; zero: any
 	Burst      int
@@ -21,6 +22,7 @@ func (l *Limits) read(v value) {
 	v.object(keys{
 		"body":       into(&l.Body, size),
 		"operations": into(&l.Operations, positive),
+		"streams":    into(&l.Streams, positive),
 		"buffered":   into(&l.Buffered, size),
 		"rate":       into(&l.Rate, perSecond),
 		"burst":      into(&l.Burst, positive),

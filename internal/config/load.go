@@ -69,8 +69,8 @@ func begin(file, dir string, opts Options) (*decoder, *Config) {
 		Listen:  "127.0.0.1:8080",
 		DataDir: filepath.Join(d.dir, ".tofugate"),
 		Wait:    55 * time.Second,
-		Limits:  Limits{Body: 8 << 20, Operations: 256, Buffered: 64 << 20},
-		Store:   Store{Lease: 10 * time.Second, Retention: 30 * 24 * time.Hour},
+		Limits:  Limits{Body: 8 << 20, Operations: 256, Streams: 1024, Buffered: 64 << 20},
+		Store:   Store{Lease: 10 * time.Second, Retention: 30 * 24 * time.Hour, Revisions: 20},
 	}
 }
 

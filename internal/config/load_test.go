@@ -76,11 +76,11 @@ func TestEveryKey(t *testing.T) {
 	want := &Config{
 		File: "testdata/full.yaml", Dir: dir, Listen: ":8443", DataDir: "/var/lib/gate", Wait: 5 * time.Second,
 		TLS:    &TLS{in("tls.crt"), in("tls.key")},
-		Limits: Limits{Body: 1 << 20, Operations: 8, Buffered: 2_000_000, Rate: 1.5, Burst: 2},
+		Limits: Limits{Body: 1 << 20, Operations: 8, Streams: 4, Buffered: 2_000_000, Rate: 1.5, Burst: 2},
 		Quotas: []Quota{{Namespaces: []string{"team-*"}, Types: []string{"folder"}, Max: 3}}, Sandbox: SandboxAuto, Protect: []string{"metrics"},
 		Store: Store{
 			URL: "postgres://db/gate", VaultTransit: "transit/new", OldKeyFiles: []string{in("old.key")},
-			OldVaultTransit: "transit/old", Lease: 3 * time.Second, Retention: 36 * time.Hour,
+			OldVaultTransit: "transit/old", Lease: 3 * time.Second, Retention: 36 * time.Hour, Revisions: 5,
 		},
 		Install: Install{
 			Dirs: []string{in("plugins")}, Offline: true, LockFile: in(".terraform.lock.hcl"),
@@ -126,10 +126,10 @@ func TestEveryKey(t *testing.T) {
 			Data: []*Type{{Name: "grafana_*"}},
 			Errors: []rules.ErrorRule{
 				{
-					Match: regexp.MustCompile("status 412"), Code: "already_exists", Status: 409, Detail: "taken", Line: 62,
+					Match: regexp.MustCompile("status 412"), Code: "already_exists", Status: 409, Detail: "taken", Line: 63,
 					On: []rules.Phase{rules.Create}, Types: []string{"grafana_f*"}, Examples: []string{"(status 412)"},
 				},
-				{Match: regexp.MustCompile("quota"), Code: "over_quota", Status: 402, Retryable: true, Uncertain: true, Line: 68},
+				{Match: regexp.MustCompile("quota"), Code: "over_quota", Status: 402, Retryable: true, Uncertain: true, Line: 69},
 			},
 		}, {
 			Name: "local", Path: in("bin/provider"), Config: &doc.Node{Kind: doc.Map}, Timeout: 20 * time.Minute,
@@ -149,8 +149,8 @@ func TestDefaults(t *testing.T) {
 	t.Parallel()
 	want := &Config{
 		File: "/etc/gate/c.yaml", Dir: "/etc/gate", Listen: "127.0.0.1:8080", DataDir: "/etc/gate/.tofugate", Wait: 55 * time.Second,
-		Limits:  Limits{Body: 8 << 20, Operations: 256, Buffered: 64 << 20},
-		Store:   Store{Lease: 10 * time.Second, Retention: 720 * time.Hour},
+		Limits:  Limits{Body: 8 << 20, Operations: 256, Streams: 1024, Buffered: 64 << 20},
+		Store:   Store{Lease: 10 * time.Second, Retention: 720 * time.Hour, Revisions: 20},
 		Install: Install{Dirs: []string{"/etc/gate/own", "/a", "/b"}, Offline: true},
 	}
 	got := mustParse(t, "tls:\ninstall: {dirs: [own]}", env{"TOFUGATE_OFFLINE": "1", "TOFUGATE_PLUGIN_DIRS": "/a::/b"})
@@ -220,8 +220,8 @@ func TestParseDuration(t *testing.T) {
 		"0": 0, "90s": 90 * time.Second, "30d": 720 * time.Hour, "1.5d": 36 * time.Hour, "1d30m": 24*time.Hour + 30*time.Minute,
 		"10": bad, "d": bad, "-1s": bad, "-1d": bad, "1d-1h": bad, "1h1d": bad, "1d1d": bad, "999999d": bad,
 	} {
-		if got, ok := parseDuration(text); ok != (want != bad) || ok && got != want {
-			t.Errorf("parseDuration(%q) = %v, %v", text, got, ok)
+		if got, ok := ParseDuration(text); ok != (want != bad) || ok && got != want {
+			t.Errorf("ParseDuration(%q) = %v, %v", text, got, ok)
 		}
 	}
 }

@@ -82,6 +82,9 @@ func (c *Config) PrivatePaths() (all []Private) {
 	for _, f := range c.Fleets {
 		add("the credentials of fleet "+f.Name, f.TokenFile, f.SSHKeyFile)
 	}
+	for _, w := range c.Webhooks {
+		add("the secret of webhook "+w.Name, w.SecretFile)
+	}
 	for _, p := range c.Providers {
 		if p.Credentials != nil && p.Credentials.File != nil {
 			add("the credentials of provider "+p.Name, c.PathPattern(p.Credentials.File))

@@ -150,16 +150,16 @@ func number(v value) (*big.Float, bool) {
 	return n.AsBigFloat(), true
 }
 
-// duration reads what time.ParseDuration does, after an optional number of days: 30d, 1d12h.
 func duration(least string) reader[time.Duration] {
-	minimum, _ := parseDuration(least)
+	minimum, _ := ParseDuration(least)
 	return parsed("be a duration such as 90s, 10m or 30d, and at least "+least, func(s string) (time.Duration, bool) {
-		d, ok := parseDuration(s)
+		d, ok := ParseDuration(s)
 		return d, ok && d >= minimum
 	})
 }
 
-func parseDuration(s string) (time.Duration, bool) {
+// ParseDuration reads what time.ParseDuration does, after an optional number of days: 30d, 1d12h.
+func ParseDuration(s string) (time.Duration, bool) {
 	const century = 100 * 365 * 24 * time.Hour // so that twice a duration does not overflow
 	days, rest, found := strings.Cut(s, "d")
 	if !found {

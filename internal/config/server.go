@@ -32,7 +32,12 @@ func readConfig(v value, c *Config) {
 		"providers":  into(&c.Providers, named(readProvider)),
 		"blueprints": into(&c.Blueprints, named(readBlueprint)),
 		"fleets":     into(&c.Fleets, named(readFleet)),
+		"webhooks":   into(&c.Webhooks, named(readWebhook)),
+		"drift":      into(&c.Drift, list(readDrift)),
+		"expiry":     into(&c.Expiry, list(readExpiry)),
+		"approvals":  into(&c.Approvals, list(readApproval)),
 	}, "version")
+	c.checkApprovers(v)
 	c.reserveFleets()
 }
 
@@ -79,6 +84,7 @@ func (s *Store) read(v value) {
 		"old_vault_transit": into(&s.OldVaultTransit, usingVault(mountAndKey)),
 		"lease":             into(&s.Lease, duration("1s")),
 		"retention":         into(&s.Retention, duration("24h")),
+		"revisions":         into(&s.Revisions, integer(1, 1000)),
 	})
 	v.notBoth("key_file", "vault_transit")
 	if v.has("url") && v.count("key_file", "vault_transit") == 0 {

@@ -70,6 +70,7 @@ func commitOnly(ctx context.Context, op *journal.Operation, c *Change) (journal.
 // sameRecord reports whether storing a would change b in nothing but the time it was last seen.
 func sameRecord(a, b *record.Record) bool {
 	return a.Revision == b.Revision && a.Status == b.Status && a.Address == b.Address &&
+		a.ExpiresAt.Equal(b.ExpiresAt) && a.Drift == b.Drift &&
 		slices.Equal(a.Claims, b.Claims) && slices.Equal(a.Edges, b.Edges) &&
 		bytes.Equal(a.Encode().Payload, b.Encode().Payload)
 }

@@ -22,27 +22,34 @@ type Observation struct {
 	// object to read.
 	Drift []string
 	// InSync says that a write of the same spec would do nothing. It is nil where that is not known.
-	InSync   *bool
+	InSync *bool
+	// Undone sums up what such a write would undo. It stays the same while that does.
+	Undone   string
 	Warnings []string
 }
 
-// Judge notes whether a write would do nothing, or else why its plan could not be made.
-func (o *Observation) Judge(idle bool, err error) {
+// Judge notes what a write would undo, which is "" if it would do nothing, or else why its plan could not be made.
+func (o *Observation) Judge(undone string, err error) {
 	if err != nil {
 		o.Warnings = append(o.Warnings, "in_sync is not known, since a write cannot be planned: "+journal.Problem(err).Detail)
 		return
 	}
-	o.InSync = &idle
+	o.InSync, o.Undone = new(undone == ""), undone
 }
 
 // Refresh reads an unlocked record's object, plans its spec against that, and records what it has read.
 // That is no write: the revision stays, and so does the drift until a write ends it.
 func (e *Engine) Refresh(ctx context.Context, t *catalog.Type, prior *record.Record) (Observation, error) {
-	o, err := e.observe(ctx, t, prior, true)
+	o, err := e.Inspect(ctx, t, prior)
 	if err != nil || prior.Raw == nil {
 		return o, err
 	}
-	return o, e.journal.Observe(ctx, prior, o.Record)
+	return o, e.journal.Observe(ctx, prior, o.Record, "")
+}
+
+// Inspect is Refresh, but records nothing.
+func (e *Engine) Inspect(ctx context.Context, t *catalog.Type, prior *record.Record) (Observation, error) {
+	return e.observe(ctx, t, prior, true)
 }
 
 // Observe reads a member's object, and records nothing. Only its owner's plan tells if it is in sync.
@@ -63,7 +70,7 @@ func (e *Engine) observe(ctx context.Context, t *catalog.Type, prior *record.Rec
 		}
 		o = Observation{Record: now, Warnings: slices.Clone(s.warnings)}
 		if o.Drift, err = s.drift(ctx, now, object); err == nil && judge {
-			o.Judge(s.inSync(ctx, now, object))
+			o.Judge(s.undone(ctx, now, object))
 		}
 		return err
 	})
@@ -84,19 +91,22 @@ func (s *session) drift(ctx context.Context, now *record.Record, object tofu.Obj
 	return s.typ.Pointers("/state", tofu.Differences(applied.Value, object.Value)), nil
 }
 
-// inSync plans a record's own spec against its object. Drift does not tell: the provider may leave what
-// has changed as it is, or ask for a change though nothing has.
-func (s *session) inSync(ctx context.Context, now *record.Record, object tofu.Object) (bool, error) {
+// undone plans a record's own spec against its object. Drift does not tell what that does: the provider may
+// leave what has changed as it is, or ask for a change though nothing has.
+func (s *session) undone(ctx context.Context, now *record.Record, object tofu.Object) (string, error) {
 	if !object.Exists() || now.Tainted {
-		return false, nil
+		return string(now.Status), nil
 	}
 	spec, err := s.typ.Recall(now.Spec)
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	p := &planner{Change: &Change{Prior: now, from: s.site, to: s.site}, desired: &Desired{Type: s.typ, Spec: spec}, object: object, looks: true}
 	plan, err := p.ask(ctx, s)
-	return err == nil && plan.Action == tofu.None, err
+	if err != nil {
+		return "", err
+	}
+	return undoneBy(plan.Action, plan.Before, plan.After), nil
 }
 
 // Reading is what a data source gave.

@@ -3,14 +3,12 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -21,9 +19,8 @@ import (
 	"github.com/tofugate/tofugate/internal/fleet/repo"
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
-	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/sweep"
 	"github.com/tofugate/tofugate/internal/view"
-	"github.com/tofugate/tofugate/store"
 )
 
 // syncTimeout is how long a sync waits for a pass that is running.
@@ -32,28 +29,10 @@ const syncTimeout = time.Minute
 // Fleets runs the passes of every fleet in the config. It is safe for concurrent use.
 type Fleets struct {
 	gateway   *gateway.Gateway
-	store     states
-	replica   passes
+	sweeper   *sweep.Sweeper
 	log       *slog.Logger
 	durations metric.Float64Histogram // of passes
-
-	busy    sync.Map // by name, a channel that holds a value while this replica runs a pass
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
 }
-
-// states and passes are all that fleets may use of the store, and of this replica.
-type (
-	states interface {
-		FleetDue(ctx context.Context, name string) (bool, error)
-		FleetState(ctx context.Context, name string) ([]byte, error)
-	}
-	passes interface {
-		BeginPass(ctx context.Context, name string, early bool) error
-		EndPass(ctx context.Context, name string, state []byte, next time.Duration) error
-	}
-)
 
 // state is what a pass leaves for the next, on whichever replica. Its JSON form is a stored format.
 type state struct {
@@ -67,119 +46,47 @@ type state struct {
 	RetryAt  time.Time `json:"retry_at,omitzero"`
 }
 
-// Start runs a first pass of each fleet, and then one at each interval, until Stop.
-func Start(ctx context.Context, g *gateway.Gateway, db states, replica passes, log *slog.Logger) *Fleets {
-	f := &Fleets{gateway: g, store: db, replica: replica, log: log}
-	f.life, f.end = context.WithCancel(context.WithoutCancel(ctx))
+// Start runs a first pass of each fleet, and then one at each interval, until the gateway stops. A fleet
+// whose settings a reload has changed has its next pass at once.
+func Start(g *gateway.Gateway, sweeper *sweep.Sweeper, log *slog.Logger) *Fleets {
+	f := &Fleets{gateway: g, sweeper: sweeper, log: log}
 	f.startMetrics()
-	f.running.Go(f.followConfig)
+	var earlier []*config.Fleet
+	g.Repeat(func(s *gateway.Snapshot) (sweeps []sweep.Sweep) {
+		for _, fleet := range s.Config.Fleets {
+			changed := !slices.ContainsFunc(earlier, func(other *config.Fleet) bool { return reflect.DeepEqual(fleet, other) })
+			sweeps = append(sweeps, sweep.Sweep{
+				Name: fleet.Name, Interval: fleet.Interval, Early: changed,
+				Run: func(ctx context.Context, p *sweep.Pass) error {
+					_, err := f.run(ctx, p, f.newPass(s, fleet, p.Early))
+					return err
+				},
+			})
+		}
+		earlier = s.Config.Fleets
+		return sweeps
+	})
 	return f
 }
 
-// followConfig gives each snapshot's fleets their loops. A loop ends with its snapshot, after its pass.
-func (f *Fleets) followConfig() {
-	var earlier []*config.Fleet
-	for f.life.Err() == nil {
-		s := f.gateway.Snapshot()
-		for _, fleet := range s.Config.Fleets {
-			changed := !slices.ContainsFunc(earlier, func(other *config.Fleet) bool { return reflect.DeepEqual(fleet, other) })
-			f.running.Go(func() { f.loop(s, fleet, changed) })
-		}
-		earlier = s.Config.Fleets
-		select {
-		case <-s.InForce.Done():
-		case <-f.life.Done():
-		}
-	}
-}
-
-func (f *Fleets) busyWith(name string) chan struct{} {
-	busy, _ := f.busy.LoadOrStore(name, make(chan struct{}, 1))
-	return busy.(chan struct{})
-}
-
-// Stop starts nothing new. Wait returns once the passes have ended, which takes the gateway's own Stop.
-func (f *Fleets) Stop() { f.end() }
-
-// Wait follows Stop.
-func (f *Fleets) Wait() {
-	f.running.Wait()
-	for _, busy := range f.busy.Range {
-		busy.(chan struct{}) <- struct{}{} // for a pass that a sync has started
-	}
-}
-
-// loop runs a fleet's passes while a snapshot is in force. If the fleet's settings may have changed, the
-// first pass does not wait until it is due, but only for one of the earlier settings to end.
-func (f *Fleets) loop(s *gateway.Snapshot, fleet *config.Fleet, early bool) {
-	ticker := time.NewTicker(min(fleet.Interval/2, time.Second))
-	defer ticker.Stop()
-	for failing := false; s.InForce.Err() == nil; {
-		due, err := f.store.FleetDue(f.life, fleet.Name)
-		if err == nil && (due || early) {
-			_, err = f.run(f.newPass(s, fleet, early))
-		}
-		early = early && errors.Is(err, errPassHere)
-		failed := err != nil && !errors.Is(err, store.ErrFenced) && f.life.Err() == nil
-		if failed && !failing {
-			f.log.Warn("cannot run a pass", "fleet", fleet.Name, "error", err)
-		}
-		select {
-		case <-f.life.Done():
-			return
-		case <-s.InForce.Done():
-			return
-		case <-ticker.C:
-			failing = failed
-		}
-	}
-}
-
-var errPassHere = fmt.Errorf("%w: this replica is running a pass", store.ErrFenced)
-
-// run runs a pass, or returns store.ErrFenced if one is running already, here or on another replica.
-func (f *Fleets) run(p *pass) (*client.Fleet, error) {
-	busy := f.busyWith(p.fleet.Name)
-	select {
-	case busy <- struct{}{}:
-		defer func() { <-busy }()
-	default:
-		return nil, errPassHere
-	}
-	if err := f.replica.BeginPass(f.life, p.fleet.Name, p.early); err != nil {
-		return nil, err
-	}
+// run runs a pass under its lease, and saves what it has found.
+func (f *Fleets) run(ctx context.Context, lease *sweep.Pass, p *pass) (*client.Fleet, error) {
 	start := time.Now()
-	s, err := f.load(f.life, p.fleet)
-	if err == nil {
-		err = problem.Catch(func() error {
-			p.run(f.life, s)
-			f.durations.Record(f.life, time.Since(start).Seconds(), metric.WithAttributes(attribute.String("fleet", p.fleet.Name)))
-			return f.life.Err() // what a shutdown cut short has not failed, and the next replica is to do it at once
-		})
-	}
-	var payload []byte
-	var next time.Duration
-	if err == nil {
-		payload = record.Marshal(s)
-	}
-	if err == nil || errors.Is(err, problem.ErrPanic) {
-		next = p.fleet.Interval
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(f.life), 10*time.Second)
-	defer cancel()
-	if err := errors.Join(err, f.replica.EndPass(ctx, p.fleet.Name, payload, next)); err != nil {
+	s, err := f.load(ctx, p.fleet)
+	if err != nil {
 		return nil, err
 	}
-	return &s.Status, nil
+	// What a shutdown cut short has not failed, and the next replica is to do it at once.
+	if err := cmp.Or(p.run(ctx, s), ctx.Err()); err != nil {
+		return nil, err
+	}
+	f.durations.Record(ctx, time.Since(start).Seconds(), metric.WithAttributes(attribute.String("fleet", p.fleet.Name)))
+	return &s.Status, lease.Save(ctx, s)
 }
 
 func (f *Fleets) load(ctx context.Context, fleet *config.Fleet) (*state, error) {
 	s := new(state)
-	payload, err := f.store.FleetState(ctx, fleet.Name)
-	if payload != nil {
-		err = json.Unmarshal(payload, s)
-	}
+	err := f.sweeper.State(ctx, fleet.Name, s)
 	s.Status.Name, s.Status.Mode = fleet.Name, "observe"
 	if fleet.Enforce {
 		s.Status.Mode = "enforce"
@@ -206,12 +113,14 @@ func (f *Fleets) Sync(ctx context.Context, c gateway.Call, name string, allowDat
 	}
 	f.log.InfoContext(ctx, "a sync was asked for", "fleet", name, "caller", c.Caller.Subject, "allow_data_loss", allowDataLoss)
 	for start := time.Now(); time.Since(start) < syncTimeout; {
-		p := f.newPass(c.Snapshot, fleet, true)
-		p.allowDataLoss = allowDataLoss
-		status, err := f.run(p)
-		if f.life.Err() != nil {
-			return nil, problem.New(problem.Unavailable, "the gateway is shutting down")
-		} else if !errors.Is(err, store.ErrFenced) {
+		var status *client.Fleet
+		err := f.sweeper.Run(sweep.Sweep{Name: name, Interval: fleet.Interval, Early: true, Run: func(ctx context.Context, lease *sweep.Pass) (err error) {
+			p := f.newPass(c.Snapshot, fleet, true)
+			p.allowDataLoss = allowDataLoss
+			status, err = f.run(ctx, lease, p)
+			return err
+		}})
+		if !errors.Is(err, sweep.ErrRunning) {
 			return status, err
 		}
 		select {
@@ -221,4 +130,20 @@ func (f *Fleets) Sync(ctx context.Context, c gateway.Call, name string, allowDat
 		}
 	}
 	return nil, problem.New(problem.Busy, "a pass of this fleet is running")
+}
+
+// Manager names the fleet that manages a namespace, or returns "". That is one which may write there,
+// unless the commit in force has no such namespace.
+func (f *Fleets) Manager(ctx context.Context, c gateway.Call) (string, error) {
+	for _, fleet := range c.Config.Fleets {
+		if !fleet.Covers(c.Namespace) {
+			continue
+		}
+		s, err := f.load(ctx, fleet)
+		declares := slices.ContainsFunc(s.Status.Namespaces, func(ns client.FleetNamespace) bool { return ns.Name == c.Namespace })
+		if err != nil || declares || s.Status.RevisionApplied == nil || slices.Contains(s.Status.Ignored, c.Namespace) {
+			return fleet.Name, err
+		}
+	}
+	return "", nil
 }

@@ -7,14 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/fleet/desired"
 	"github.com/tofugate/tofugate/internal/fleet/repo"
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/sweep"
 	"github.com/tofugate/tofugate/internal/view"
 )
 
@@ -36,6 +35,7 @@ const (
 // pass is one look at a fleet's repository, and at each of its namespaces.
 type pass struct {
 	gateway       *gateway.Gateway
+	sweeper       *sweep.Sweeper
 	snapshot      *gateway.Snapshot
 	log           *slog.Logger
 	fleet         *config.Fleet
@@ -47,11 +47,11 @@ type pass struct {
 }
 
 func (f *Fleets) newPass(s *gateway.Snapshot, fleet *config.Fleet, early bool) *pass {
-	return &pass{gateway: f.gateway, snapshot: s, log: f.log, fleet: fleet, early: early}
+	return &pass{gateway: f.gateway, sweeper: f.sweeper, snapshot: s, log: f.log, fleet: fleet, early: early}
 }
 
-// run brings the state up to date. Whatever goes wrong is part of that.
-func (p *pass) run(ctx context.Context, s *state) {
+// run brings the state up to date, unless it is cut short. Whatever goes wrong is part of the state.
+func (p *pass) run(ctx context.Context, s *state) error {
 	if p.early || !time.Now().Before(s.RetryAt) {
 		p.advance(ctx, s)
 	}
@@ -62,10 +62,12 @@ func (p *pass) run(ctx context.Context, s *state) {
 	}
 	if p.states != nil {
 		s.Status.RevisionApplied = &s.Good.Hash
-		p.convergeAll(ctx, s)
+		if err := p.convergeAll(ctx, s); err != nil {
+			return err
+		}
 	}
-	now := time.Now().UTC()
-	s.Status.SyncedAt = &now
+	s.Status.SyncedAt = new(time.Now().UTC())
+	return nil
 }
 
 // advance makes the newest commit the one in force, if it resolves for every namespace.
@@ -126,7 +128,7 @@ func backOff(interval time.Duration, failures int) time.Duration {
 	return min(interval<<min(failures-1, 10), max(maxBackOff, interval))
 }
 
-func (p *pass) convergeAll(ctx context.Context, s *state) {
+func (p *pass) convergeAll(ctx context.Context, s *state) error {
 	before := map[string]client.FleetNamespace{}
 	for _, ns := range s.Status.Namespaces {
 		before[ns.Name] = ns
@@ -135,15 +137,10 @@ func (p *pass) convergeAll(ctx context.Context, s *state) {
 	s.Status.Ignored = slices.DeleteFunc(slices.Clone(view.List(names)), p.fleet.Covers)
 	names = slices.DeleteFunc(names, func(name string) bool { return !p.fleet.Covers(name) })
 	s.Status.Namespaces = make([]client.FleetNamespace, len(names))
-	var work errgroup.Group
-	work.SetLimit(parallelism)
-	for i, name := range names {
-		work.Go(func() error {
-			s.Status.Namespaces[i] = p.converge(ctx, name, s.Good.Hash, before[name])
-			return nil // one failing namespace does not stop the others
-		})
-	}
-	_ = work.Wait()
+	return p.sweeper.Each(ctx, len(names), parallelism, func(i int) error {
+		s.Status.Namespaces[i] = p.converge(ctx, names[i], s.Good.Hash, before[names[i]])
+		return nil // one failing namespace does not stop the others
+	})
 }
 
 func (p *pass) converge(ctx context.Context, name, revision string, last client.FleetNamespace) client.FleetNamespace {

@@ -3,7 +3,9 @@ package gateway
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,16 +25,19 @@ const (
 
 	maxLabels, maxLabelKey, maxLabelValue = 64, 128, 256
 	maxRefs                               = 64
+	maxGlobs, maxGlob                     = 1000, 256
 	maxImportID                           = 8192
 )
 
 var (
-	bodyKeys = []string{"name", "region", "labels", "spec", "import_id", "refs"}
+	bodyKeys = []string{"name", "region", "labels", "spec", "import_id", "refs", "ttl"}
 	// readOnlyKeys are ignored, so that what a GET showed can be sent back.
 	readOnlyKeys = []string{
 		"namespace", "type", "id", "status", "revision", "state", "redacted", "drift", "in_sync", "change", "outdated", "warnings", "operation",
-		"created_at", "updated_at", "observed_at",
+		"created_at", "updated_at", "observed_at", "expires_at", "drifted_at",
 	}
+	// emptyBody is that of a PATCH that writes a resource again as it is.
+	emptyBody = doc.NewMap()
 )
 
 // body is a write's body, less what only the type can make sense of.
@@ -45,13 +50,22 @@ type body struct {
 
 // checkKeys refuses a body that is no object, or has a key that means nothing.
 func checkKeys(tree *doc.Node, known, ignored []string) error {
+	return checkKeysAs(tree, `{"spec": {…}}`, `; attributes go inside "spec", and options in the query`, known, ignored)
+}
+
+// checkPlainKeys is checkKeys for a body that has no spec.
+func checkPlainKeys(tree *doc.Node, known ...string) error {
+	return checkKeysAs(tree, `{"`+known[0]+`": "…"}`, "; it takes "+strings.Join(known, ", "), known, nil)
+}
+
+func checkKeysAs(tree *doc.Node, example, advice string, known, ignored []string) error {
 	if tree.Kind != doc.Map {
-		return problem.New(problem.Malformed, `the body must be an object such as {"spec": {…}}, not %s`, tree.Kind)
+		return problem.New(problem.Malformed, "the body must be an object such as %s, not %s", example, tree.Kind)
 	}
 	var faults []problem.Fault
 	for _, entry := range tree.Fields {
 		if len(faults) < 100 && !slices.Contains(known, entry.Key) && !slices.Contains(ignored, entry.Key) {
-			hint := cmp.Or(problem.Suggest(entry.Key, known), `; attributes go inside "spec", and options in the query`)
+			hint := cmp.Or(problem.Suggest(entry.Key, known), advice)
 			faults = append(faults, faultAt(doc.Child("", entry.Key), entry.Pos, "is not a key of the body%s", hint))
 		}
 	}
@@ -115,6 +129,51 @@ func (r *bodyReader) required(key string) string {
 		r.fault("/"+key, cmp.Or(r.tree.Get(key), r.tree), "is required")
 	}
 	return text
+}
+
+// number reads a whole number, which is the least if it is left out.
+func (r *bodyReader) number(key string, least, most int) int {
+	n := r.tree.Get(key)
+	if n.IsNull() {
+		return least
+	}
+	text, _ := n.Decimal() // which is empty for what is no number
+	number, err := strconv.Atoi(text)
+	if err != nil || number < least || number > most {
+		r.fault("/"+key, n, fmt.Sprintf("must be a whole number from %d to %d", least, most))
+	}
+	return number
+}
+
+func (r *bodyReader) flag(key string) bool {
+	n := r.tree.Get(key)
+	if n.IsNull() {
+		return false
+	}
+	truth, ok := n.Truth()
+	if !ok {
+		r.fault("/"+key, n, "must be true or false")
+	}
+	return truth
+}
+
+// globs reads a list of them, which matches all if it is left out.
+func (r *bodyReader) globs(key string) (globs []string) {
+	n := r.tree.Get(key)
+	if n.IsNull() {
+		return []string{"*"}
+	}
+	if len(n.Items) == 0 || len(n.Items) > maxGlobs {
+		r.fault("/"+key, n, fmt.Sprintf(`must be a list of 1 to %d names or globs, such as ["team-*"]; leave it out for all`, maxGlobs))
+		return nil
+	}
+	for i, item := range n.Items {
+		if _, err := path.Match(item.Text, ""); err != nil || item.Text == "" || len(item.Text) > maxGlob {
+			r.fault(fmt.Sprintf("/%s/%d", key, i), item, "must be a name, or a glob such as team-*")
+		}
+		globs = append(globs, item.Text)
+	}
+	return globs
 }
 
 func (r *bodyReader) address(key string) document.Address {

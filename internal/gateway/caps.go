@@ -23,6 +23,7 @@ func (g *Gateway) Enter(ctx context.Context, c Call, namespace string) (_ contex
 		refusal.RetryAfter = wait
 		return ctx, nil, refusal
 	}
+	g.sweeper.GiveWay()
 	key := namespace
 	if namespace == "" || !c.Caller.Reaches(namespace) { // nobody uses up a share that is not theirs
 		key = "caller " + c.Caller.Subject

@@ -36,12 +36,12 @@ type Converged struct {
 // Converge submits the stack that is named after a fleet, as a dry run unless the fleet enforces. Its
 // caller is fleet:NAME, who may do everything in the fleet's namespaces, and its request id is the commit.
 func (g *Gateway) Converge(ctx context.Context, c Convergence) (result Converged, err error) {
-	grant := auth.Grant{Namespaces: c.Fleet.Namespaces, Types: []string{"*"}, Allow: auth.Verbs}
-	caller := &auth.Caller{Subject: auth.FleetPrefix + c.Fleet.Name, Grants: []auth.Grant{grant}}
+	caller := auth.Own(auth.FleetPrefix+c.Fleet.Name, c.Fleet.Namespaces...)
 	call := Call{Snapshot: c.Snapshot, Caller: caller, RequestID: c.Revision, Namespace: c.Namespace}
 	var planned *stack.Plan
-	r := g.stackRequest(StackWrite{Call: call, Options: Options{DryRun: !c.Fleet.Enforce}, Name: c.Fleet.Name}, stackTarget{
-		kind: "apply", mayCreate: true, byFleet: true,
+	o := StackOrder{Options: Options{DryRun: !c.Fleet.Enforce, Errand: converging}, Name: c.Fleet.Name}
+	r := g.stackRequest(StackWrite{call, o}, stackTarget{
+		kind: "apply", mayCreate: true,
 		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (_ *stack.Plan, err error) {
 			r.Document, r.Labels = c.Document, c.Labels
 			r.Origin, r.KeepUnknown = c.Revision, true
@@ -49,7 +49,7 @@ func (g *Gateway) Converge(ctx context.Context, c Convergence) (result Converged
 			return planned, err
 		},
 	})
-	r.consent, r.background = consent{objects: true, unwanted: true, data: c.AllowDataLoss}, true
+	r.consent = consent{objects: true, unwanted: true, data: c.AllowDataLoss}
 	answer, err := g.submit(g.cpu.For(ctx, c.Namespace), r)
 	if planned == nil {
 		return result, err

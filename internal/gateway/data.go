@@ -35,7 +35,7 @@ func (g *Gateway) ReadData(ctx context.Context, c Call, typeName string, tree *d
 
 	key := store.Key{Namespace: c.Namespace, Type: t.Name}
 	var reading engine.Reading
-	err = g.observe(ctx, c, func(ctx context.Context) (err error) {
+	err = g.observe(ctx, c, c.readTimeout(), func(ctx context.Context) (err error) {
 		reading, err = g.engine.ReadData(ctx, t, key, region, spec)
 		return err
 	})

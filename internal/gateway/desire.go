@@ -14,21 +14,10 @@ import (
 // desire turns a write's body into what the resource should be, and reports every fault in it.
 func (w resource) desire(ctx context.Context, key store.Key, prior *record.Record) (*engine.Desired, error) {
 	t := w.typ.Type
-	var revealed, redacted *doc.Node
-	tree := w.Body
-	if prior != nil {
-		tree = catalog.NormalizeKeys(tree)
-		revealed, redacted = (&catalog.View{Type: t, Reveal: true}).Spec(prior.Spec), (&catalog.View{Type: t}).Spec(prior.Spec)
-		if spec := tree.Get("spec"); spec != nil {
-			tree = tree.With("spec", catalog.KeepSensitive(spec, revealed, redacted))
-		}
+	tree, revealed, err := w.wholeBody(ctx, prior)
+	if err != nil {
+		return nil, err
 	}
-	if w.Method == Patch {
-		tree = doc.MergePatch(&doc.Node{Kind: doc.Map, Fields: []doc.Field{
-			{Key: "labels", Value: textNode(prior.Labels)}, {Key: "refs", Value: textNode(prior.Refs)}, {Key: "spec", Value: revealed},
-		}}, tree)
-	}
-
 	b, faults := readBody(tree)
 	if w.Method == Patch {
 		faults = append(faults, t.MisspeltRemovals(w.Body.Get("spec"), revealed)...)
@@ -55,7 +44,7 @@ func (w resource) desire(ctx context.Context, key store.Key, prior *record.Recor
 		}
 		spec = revealed // the import has been made, and this repeats it
 	}
-	spec, err := w.fillRefs(ctx, d, spec, prior)
+	spec, err = w.fillRefs(ctx, d, spec, prior)
 	if err == nil {
 		d.Spec, err = t.Decode(spec, prior.HasObject())
 	}
@@ -63,4 +52,26 @@ func (w resource) desire(ctx context.Context, key store.Key, prior *record.Recor
 		return d, invalid(faults, err)
 	}
 	return nil, err
+}
+
+// wholeBody is the body of a PUT that does what the write asks. Revealed is the spec that the record has
+// now, or nil if there is no record.
+func (w resource) wholeBody(ctx context.Context, prior *record.Record) (tree, revealed *doc.Node, err error) {
+	if prior == nil {
+		return w.Body, nil, nil
+	}
+	present := bodyOf(w.typ.Type, prior)
+	revealed = present.Get("spec")
+	if w.Revision != 0 {
+		tree, err = w.restoredBody(ctx, prior)
+		return tree, revealed, err
+	}
+	tree = catalog.NormalizeKeys(w.Body)
+	if spec := tree.Get("spec"); spec != nil {
+		tree = tree.With("spec", catalog.KeepSensitive(spec, revealed, (&catalog.View{Type: w.typ.Type}).Spec(prior.Spec)))
+	}
+	if w.Method == Patch {
+		tree = doc.MergePatch(present, tree)
+	}
+	return tree, revealed, nil
 }

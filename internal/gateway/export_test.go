@@ -8,10 +8,10 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// ApplyAndPanic is ApplyStack, in the background, with a panic once the operation has opened.
-func (g *Gateway) ApplyAndPanic(ctx context.Context, w StackWrite, d Declaration) (Answer, error) {
-	r := g.stackRequest(w, stackTarget{kind: "apply", mayCreate: true, planner: d.plan})
-	r.target, r.background = panickingTarget{r.target}, true
+// ApplyAndPanic is WriteStack, as a fleet would, with a panic once the operation has opened.
+func (g *Gateway) ApplyAndPanic(ctx context.Context, w StackWrite) (Answer, error) {
+	r := g.stackRequest(w, w.applyDocument())
+	r.target, r.Errand = panickingTarget{r.target}, converging
 	return g.submit(ctx, r)
 }
 

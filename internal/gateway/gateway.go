@@ -1,5 +1,5 @@
 // Package gateway is the only door. Every write, whoever asks and whatever it writes, goes through
-// submit. The package also authorizes reads, keeps the audit trail and runs recovery. It reads no HTTP
+// submit. The package also authorizes reads, keeps the audit trail, and runs recovery and sweeps. It reads no HTTP
 // request, writes no response, and looks at no provider's values.
 package gateway
 
@@ -11,14 +11,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/metric"
+
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/fair"
+	"github.com/tofugate/tofugate/internal/feed"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/internal/sweep"
 	"github.com/tofugate/tofugate/internal/tenant"
 )
 
@@ -40,13 +44,16 @@ type Gateway struct {
 	pool        *tenant.Pool
 	journal     *journal.Journal
 	engine      *engine.Engine
+	sweeper     *sweep.Sweeper
+	feed        *feed.Feed
+	driftChecks metric.Int64Counter
 	log         *slog.Logger
 
 	// Long polls have a cap of their own, so that a caller at its cap can still follow its writes.
-	requests, polls, buffered *caps // by caller
-	requestsHere              *caps // by namespace and caller
-	rates                     *rates
-	cpu                       *fair.CPU
+	requests, polls, streams, buffered *caps // by caller
+	requestsHere                       *caps // by namespace and caller
+	rates                              *rates
+	cpu                                *fair.CPU
 
 	mu      sync.Mutex     // orders admit and Stop
 	working sync.WaitGroup // requests that may reach a provider, and recovery
@@ -54,10 +61,13 @@ type Gateway struct {
 
 // Start returns a gateway that is recovering what earlier processes left unfinished. The pool and the
 // journal's store must stay open until Stop has returned.
-func Start(ctx context.Context, cfg *config.Config, types *catalog.Catalog, pool *tenant.Pool, j *journal.Journal, log *slog.Logger) *Gateway {
+func Start(
+	ctx context.Context, cfg *config.Config, types *catalog.Catalog, pool *tenant.Pool, j *journal.Journal, sweeper *sweep.Sweeper, log *slog.Logger,
+) *Gateway {
 	g := &Gateway{
-		pool: pool, journal: j, log: log,
-		requests: newCaps(), polls: newCaps(), buffered: newCaps(), requestsHere: newCaps(), rates: newRates(), cpu: fair.NewCPU(),
+		pool: pool, journal: j, sweeper: sweeper, feed: feed.New(j, log), log: log,
+		requests: newCaps(), polls: newCaps(), streams: newCaps(), buffered: newCaps(), requestsHere: newCaps(),
+		rates: newRates(), cpu: fair.NewCPU(), driftChecks: newDriftChecks(),
 	}
 	g.snapshot.Store(newSnapshot(cfg, types, auth.New(cfg.Auth)))
 	g.engine = engine.New(func() *catalog.Catalog { return g.Snapshot().Catalog }, pool, j, log)
@@ -72,11 +82,18 @@ func (g *Gateway) stacks(s *Snapshot) stack.Stacks {
 // Stop refuses new work, ends what has changed nothing yet, and returns when every running write has
 // stored its result.
 func (g *Gateway) Stop() {
+	g.sweeper.Stop()
 	g.mu.Lock()
 	g.journal.Stop()
 	g.mu.Unlock()
 	g.working.Wait()
+	g.sweeper.Wait()
 	g.journal.Wait()
+}
+
+// UntilStop returns a context that also ends when the gateway begins to stop.
+func (g *Gateway) UntilStop(ctx context.Context) (context.Context, context.CancelFunc) {
+	return g.journal.UntilStop(ctx, 0)
 }
 
 // Ready says why the gateway cannot take writes, if it cannot.
@@ -134,11 +151,11 @@ func (g *Gateway) reading(ctx context.Context, timeout time.Duration, work func(
 }
 
 // observe admits a request that reads from a provider, and runs it.
-func (g *Gateway) observe(ctx context.Context, c Call, work func(context.Context) error) error {
+func (g *Gateway) observe(ctx context.Context, c Call, timeout time.Duration, work func(context.Context) error) error {
 	leave, err := g.admit(c)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	return g.reading(ctx, c.readTimeout(), work)
+	return g.reading(ctx, timeout, work)
 }

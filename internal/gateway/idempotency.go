@@ -15,12 +15,20 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// idempotency is the request's key, or nil. A dry run takes none.
-func (r request) idempotency() *store.Idempotency {
-	if r.IdempotencyKey == "" || r.DryRun {
+// idempotencyKey is the request's key, or nil. A dry run takes none, and an approved write has taken its own.
+func (r request) idempotencyKey() *store.Idempotency {
+	if r.IdempotencyKey == "" || r.DryRun || r.approved != nil {
 		return nil
 	}
-	return &store.Idempotency{Key: fmt.Sprintf("%q %q %q", r.Caller.Subject, r.Namespace, r.IdempotencyKey), Fingerprint: r.target.fingerprint()}
+	return r.idempotency(r.Options, r.target.fingerprint())
+}
+
+// idempotency is the key for a request with a fingerprint, or nil if the options have none.
+func (c Call) idempotency(o Options, fingerprint string) *store.Idempotency {
+	if o.IdempotencyKey == "" {
+		return nil
+	}
+	return &store.Idempotency{Key: fmt.Sprintf("%q %q %q", c.Caller.Subject, c.Namespace, o.IdempotencyKey), Fingerprint: fingerprint}
 }
 
 // replay looks the key up, and joins its operation if that is running. Final says that the ending is
@@ -69,7 +77,7 @@ func (g *Gateway) remember(ctx context.Context, r request, key *store.Idempotenc
 	op := g.begin(r.Call, r.kind, r.key, key)
 	defer op.Leave()
 	outcome := op.Failure(p)
-	if err := op.Finish(ctx, outcome); err != nil {
+	if err := op.Refuse(ctx, outcome); err != nil {
 		return err
 	}
 	return outcome.Problem
@@ -80,10 +88,11 @@ func (g *Gateway) remember(ctx context.Context, r request, key *store.Idempotenc
 type frozenOptions struct {
 	DryRun, AllowReplace, AllowDestroy, AllowDataLoss, Forget bool
 	IfMatch, IfNoneMatch                                      []string
+	Revision                                                  int64 `json:",omitempty"`
 }
 
 func (o Options) frozen() frozenOptions {
-	return frozenOptions{o.DryRun, o.AllowReplace, o.AllowDestroy, o.AllowDataLoss, o.Forget, o.IfMatch, o.IfNoneMatch}
+	return frozenOptions{o.DryRun, o.AllowReplace, o.AllowDestroy, o.AllowDataLoss, o.Forget, o.IfMatch, o.IfNoneMatch, o.Revision}
 }
 
 // fingerprint is the same for bodies that differ only in layout and in the order of their keys. The

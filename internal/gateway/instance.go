@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -55,6 +56,12 @@ func (p instancePlan) kind() string {
 	return ""
 }
 
+func (p instancePlan) deeds() deeds   { return instanceDeeds(p.planned, p.target.Forget) }
+func (p instancePlan) ttl() *doc.Node { return p.target.ttl() }
+func (p instancePlan) holdsWriteOnly() bool {
+	return p.target.holdsWriteOnly() || p.planned.WriteOnly && p.target.Body.Get("spec") != nil
+}
+
 func (p instancePlan) refuse() error {
 	if h := p.harm(); h.Immutable != nil {
 		refusal := problem.Of(problem.ReplaceRequired, h.Immutable...)
@@ -70,7 +77,7 @@ func (p instancePlan) refuse() error {
 func (p instancePlan) preview(ctx context.Context, reveal bool) (any, error) {
 	t := p.target
 	if p.planned.Goal == nil {
-		if err := t.inUse(ctx, p.planned.Owner); err != nil {
+		if err := t.checkUnused(ctx, p.planned.Owner); err != nil {
 			return nil, err
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -67,7 +69,22 @@ func (p objectPlan) kind() string {
 	return ""
 }
 
-func (p objectPlan) idle() bool { return p.change.Idle() }
+func (p objectPlan) idle() bool                { return p.change.Idle() }
+func (p objectPlan) deeds() deeds              { return objectDeeds(p.change, p.target.Forget) }
+func (p objectPlan) changes() []*engine.Change { return []*engine.Change{p.change} }
+func (p objectPlan) digest() string            { return p.change.Digest() }
+func (p objectPlan) holdsWriteOnly() bool      { return p.target.holdsWriteOnly() }
+func (p objectPlan) goal() *record.Record      { return p.change.Goal }
+func (p objectPlan) ttl() *doc.Node            { return p.target.ttl() }
+func (p objectPlan) warn(text string)          { p.change.Warnings = append(p.change.Warnings, text) }
+
+func (p objectPlan) expire(at time.Time, by string) {
+	c := p.change
+	c.Goal.ExpiresAt, c.Goal.ExpiresBy = at, by
+	if c.Imports { // which is what stays if the update after the import fails
+		c.Prior.ExpiresAt, c.Prior.ExpiresBy = at, by
+	}
+}
 
 func (p objectPlan) harm() (h engine.Harm) {
 	if c := p.change; c.Replaces() || c.Action == tofu.Delete && c.Steps() > 0 {
@@ -96,7 +113,7 @@ func (p objectPlan) refuse() error {
 func (p objectPlan) preview(ctx context.Context, reveal bool) (any, error) {
 	t, c := p.target, p.change
 	if c.Goal == nil {
-		if err := t.inUse(ctx, c.Prior); err != nil {
+		if err := t.checkUnused(ctx, c.Prior); err != nil {
 			return nil, err
 		}
 	}

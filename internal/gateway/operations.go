@@ -48,28 +48,31 @@ func (g *Gateway) findOperation(ctx context.Context, c Call, id string) (*store.
 	}
 	if errors.Is(err, store.ErrNotFound) || err == nil && (op.Target.Namespace != c.Namespace || !c.mayUse(auth.Read, op)) {
 		return nil, problem.New(problem.NotFound, "there is no operation %.80q in the namespace %s", id, c.Namespace)
+	} else if err != nil {
+		return nil, err
 	}
-	return op, err
+	return g.lapse(ctx, op)
 }
 
 // as is the API's name for the type of an operation's target.
-func (c Call) as(stored string) string {
-	if t := c.Catalog.Recorded(stored); t != nil {
+func (s *Snapshot) as(stored string) string {
+	if t := s.Catalog.Recorded(stored); t != nil {
 		return t.As
 	}
 	return strings.TrimPrefix(strings.TrimPrefix(stored, catalog.BlueprintPrefix), "$")
 }
 
-// mayUse reports whether the caller has a verb on an operation's target. A stack may have members of
-// any type, so that takes a grant for all of them, unless the operation is the caller's own.
+// mayUse reports whether the caller has a verb on an operation's target. A stack or a namespace may
+// hold any type, so that takes a grant for all of them, unless the operation is the caller's own.
 func (c Call) mayUse(verb auth.Verb, op *store.Operation) bool {
-	if op.Target.Type != record.StackType {
+	if op.Target.Type != record.StackType && op.Target.Type != store.WholeNamespace {
 		return c.may(verb, c.as(op.Target.Type)) == nil
 	}
 	return c.Caller.MayAll(verb, c.Namespace) || op.Caller == c.Caller.Subject && verb != auth.Admin && c.Caller.MayAny(verb, c.Namespace)
 }
 
-// Cancel makes an operation on a stack or a blueprint start nothing new. Its running calls finish.
+// Cancel makes an operation on a stack or a blueprint start nothing new. Its running calls finish. One
+// that awaits approval, on whatever, is withdrawn.
 func (g *Gateway) Cancel(ctx context.Context, c Call, id string) (*client.Operation, error) {
 	op, err := g.findOperation(ctx, c, id)
 	if err != nil {
@@ -77,6 +80,9 @@ func (g *Gateway) Cancel(ctx context.Context, c Call, id string) (*client.Operat
 	}
 	if !c.mayUse(auth.Write, op) {
 		return nil, problem.New(problem.Forbidden, "%s may not write this operation's target", c.Caller.Subject)
+	}
+	if op, err = g.withdraw(ctx, op, problem.New(problem.Canceled, "%s withdrew this write", c.Caller.Subject)); err != nil {
+		return nil, err
 	}
 	if err := g.journal.Cancel(ctx, op.ID); err != nil {
 		return nil, err
@@ -137,8 +143,13 @@ func (g *Gateway) showOperation(ctx context.Context, c Call, op *store.Operation
 		ID: op.ID, Kind: op.Kind, Target: strings.TrimSuffix(as+"/"+op.Target.Name, "/"), Caller: op.Caller, RequestID: op.RequestID,
 		Status: string(op.Status), CreatedAt: op.CreatedAt,
 	}
-	if op.Status != store.Running {
+	if !op.FinishedAt.IsZero() {
 		shown.FinishedAt = &op.FinishedAt
+	}
+	if p, err := petitionOf(op); err != nil {
+		return nil, err
+	} else if p != nil {
+		c.describe(shown, p)
 	}
 	if outcome.Problem != nil {
 		shown.Error = view.Problem(outcome.Problem, op.RequestID, c.Config.BasePath)
@@ -171,7 +182,7 @@ func progress(types *catalog.Catalog, op *store.Operation, steps []store.Step) c
 		default:
 			progress.Failed++
 		}
-		if late := journal.LateResult(step); late != nil {
+		if late := journal.LateResult(step); late != nil && step.Record != "" {
 			shown.LateID = late.ShownID(late.AnyTypeIn(types))
 		}
 		progress.Steps = append(progress.Steps, shown)

@@ -3,6 +3,7 @@ package gateway
 import (
 	"encoding/base64"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tofugate/tofugate/api/client"
@@ -24,9 +25,26 @@ func (p Paging) after(parts int) ([]string, error) {
 	text, err := base64.RawURLEncoding.DecodeString(p.Cursor)
 	fields := strings.Split(string(text), "/")
 	if err != nil || len(fields) != parts || slices.ContainsFunc(fields, func(f string) bool { return !printable(f) || f == "" }) {
-		return nil, problem.New(problem.Malformed, "the cursor is not one that this list gave as next")
+		return nil, errForeignCursor()
 	}
 	return fields, nil
+}
+
+// afterNumber reads a cursor that is a number.
+func (p Paging) afterNumber() (int64, error) {
+	fields, err := p.after(1)
+	if err != nil {
+		return 0, err
+	}
+	n, err := strconv.ParseUint(fields[0], 10, 63)
+	if err != nil {
+		return 0, errForeignCursor()
+	}
+	return int64(n), nil
+}
+
+func errForeignCursor() error {
+	return problem.New(problem.Malformed, "the cursor is not one that this list gave as next")
 }
 
 // page shows up to limit items. One more than that says that there is another page.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/auth"
-	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -47,27 +46,6 @@ func (g *Gateway) Get(ctx context.Context, c Call, typeName, name string, refres
 	return Answer{Body: shown, ETag: view.ETag(r)}, g.auditReveal(ctx, c, r.Key)
 }
 
-func (g *Gateway) refresh(ctx context.Context, c Call, t *catalog.Type, r *record.Record) (seen engine.Observation, err error) {
-	if r.Lock != "" {
-		return seen, busy(r)
-	}
-	read := g.engine.Refresh
-	if r.Kind() == record.Instance {
-		read = g.stacks(c.Snapshot).Observe
-	}
-	err = g.observe(ctx, c, func(ctx context.Context) (err error) {
-		if seen, err = read(ctx, t, r); err != nil || seen.Drift == nil {
-			return err
-		}
-		stale, err := staleRefs(ctx, g.journal.Reader, c.Catalog, r)
-		if stale != nil {
-			seen.Drift, seen.InSync = append(seen.Drift, stale...), new(false)
-		}
-		return err
-	})
-	return seen, err
-}
-
 // Parts returns a page of the parts of a blueprint's instance. They may be of types that the caller
 // cannot use, so it takes the admin grant.
 func (g *Gateway) Parts(ctx context.Context, c Call, typeName, name string, p Paging) (none client.Page[*client.Member], err error) {
@@ -94,12 +72,18 @@ type Listing struct {
 	Labels map[string]string
 	ID     string
 	Status string
+	// Drifted and Outdated pick those that are, or those that are not, unless they are nil.
+	Drifted, Outdated *bool
 	Paging
 }
+
+// agrees reports whether a fact is as a filter, which may be nil, wants it.
+func agrees(wanted *bool, fact bool) bool { return wanted == nil || *wanted == fact }
 
 // List returns a page of the resources that the caller may read.
 func (g *Gateway) List(ctx context.Context, c Call, l Listing) (none client.Page[*client.Resource], err error) {
 	filter := store.Filter{Namespace: c.Namespace, Labels: l.Labels, ObjectID: l.ID, Status: store.Status(l.Status), Limit: l.Limit + 1}
+	filter.Drifted = !agrees(l.Drifted, false)
 	types, err := g.listed(ctx, c, l.Type)
 	if err != nil {
 		return none, err
@@ -107,6 +91,9 @@ func (g *Gateway) List(ctx context.Context, c Call, l Listing) (none client.Page
 	filter.Types = []string{}
 	byStored := map[string]typeRef{}
 	for _, t := range types {
+		if !agrees(l.Outdated, false) && record.KindOf(t.stored) != record.Instance {
+			continue
+		}
 		filter.Types, byStored[t.stored] = append(filter.Types, t.stored), t
 		if err := g.auditReveal(ctx, c, t.key(c.Namespace, "")); err != nil {
 			return none, err
@@ -117,7 +104,9 @@ func (g *Gateway) List(ctx context.Context, c Call, l Listing) (none client.Page
 		return none, err
 	}
 	filter.After = store.Key{Type: after[0], Name: after[1]}
-	records, err := g.journal.List(ctx, filter)
+	records, err := g.firstOf(ctx, filter, l.Limit+1, func(r *record.Record) bool {
+		return agrees(l.Drifted, r.Drift != "") && agrees(l.Outdated, r.Outdated(byStored[r.Type].Type))
+	})
 	if err != nil {
 		return none, err
 	}
@@ -127,6 +116,22 @@ func (g *Gateway) List(ctx context.Context, c Call, l Listing) (none client.Page
 	// The filter must not confirm a guess at an id that the caller may not see.
 	shown.Items = slices.DeleteFunc(shown.Items, func(r *client.Resource) bool { return l.ID != "" && r.ID == nil })
 	return shown, nil
+}
+
+// firstOf returns up to n of the records that a filter picks and a test keeps, less their documents.
+func (g *Gateway) firstOf(ctx context.Context, f store.Filter, n int, keep func(*record.Record) bool) (kept []*record.Record, err error) {
+	for r, err := range g.journal.All(ctx, f) {
+		if err != nil {
+			return nil, err
+		}
+		if keep(r) {
+			kept = append(kept, r.Brief())
+		}
+		if len(kept) == n {
+			break
+		}
+	}
+	return kept, nil
 }
 
 // listed returns the one type asked for, or else all of the namespace's that the caller may read.
@@ -184,7 +189,7 @@ func (g *Gateway) mayReadSome(ctx context.Context, c Call) (bool, error) {
 	if types, err := g.listed(ctx, c, ""); err != nil || len(types) > 0 {
 		return err == nil, err
 	}
-	stacks, err := g.Stacks(ctx, c, Paging{Limit: 1})
+	stacks, err := g.Stacks(ctx, c, nil, Paging{Limit: 1})
 	return len(stacks.Items) > 0, err
 }
 

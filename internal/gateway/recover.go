@@ -6,34 +6,39 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/codes"
+
+	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/sweep"
 )
 
 const (
-	firstSweepWait = 3 * time.Second
-	tidyInterval   = 10 * time.Minute
+	firstRecoveryWait = 3 * time.Second
+	tidyInterval      = 10 * time.Minute
 )
 
-// startChores starts recovery and tidying. It waits a little for the first recovery, so that a
+// startChores starts recovery, tidying, the feed and the sweeps. It waits a little for the first recovery, so that a
 // restarted gateway does not answer `busy` for what it can settle at once.
 func (g *Gateway) startChores(ctx context.Context) {
 	ctx, release := g.journal.UntilStop(context.WithoutCancel(ctx), 0)
 	g.watchUnknowns()
 	g.watchConfig()
-	swept := make(chan struct{})
+	recovered := make(chan struct{})
 	g.working.Go(func() {
 		defer release()
 		g.journal.Unspool(ctx) // what the spool knows beats what recovery can find out
-		first := g.sweep(ctx)
-		go func() { first.Wait(); close(swept) }()
-		every(ctx, min(g.Snapshot().Config.Store.Lease/4, time.Second), func() { g.sweep(ctx) })
+		first := g.recoverAll(ctx)
+		go func() { first.Wait(); close(recovered) }()
+		every(ctx, min(g.Snapshot().Config.Store.Lease/4, time.Second), func() { g.recoverAll(ctx) })
 	})
 	g.working.Go(func() {
 		g.tidy(ctx)
 		every(ctx, tidyInterval, func() { g.tidy(ctx) })
 	})
+	g.working.Go(func() { g.feed.Run(ctx) })
+	g.Repeat(func(s *Snapshot) []sweep.Sweep { return append(g.driftSweeps(s), g.expirySweep()) })
 	select {
-	case <-swept:
-	case <-time.After(firstSweepWait):
+	case <-recovered:
+	case <-time.After(firstRecoveryWait):
 	}
 }
 
@@ -50,9 +55,9 @@ func every(ctx context.Context, interval time.Duration, chore func()) {
 	}
 }
 
-// sweep starts to settle each operation that nobody attends to. One that cannot be settled now is
-// found again by a later sweep.
-func (g *Gateway) sweep(ctx context.Context) *sync.WaitGroup {
+// recoverAll starts to settle each operation that nobody attends to. One that cannot be settled now is
+// found again by a later call.
+func (g *Gateway) recoverAll(ctx context.Context) *sync.WaitGroup {
 	looking, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	operations, err := g.journal.TakeOver(looking)
@@ -61,6 +66,10 @@ func (g *Gateway) sweep(ctx context.Context) *sync.WaitGroup {
 	}
 	settling := new(sync.WaitGroup)
 	for _, op := range operations {
+		if record.KindOf(op.Target.Type) == record.Many {
+			g.working.Go(func() { g.carryOn(ctx, op) })
+			continue
+		}
 		settling.Add(1)
 		g.working.Go(func() {
 			defer settling.Done()
@@ -79,11 +88,14 @@ func (g *Gateway) sweep(ctx context.Context) *sync.WaitGroup {
 	return settling
 }
 
-// tidy expires old operations. It also marks members again and again, since replicas of the first
+// tidy expires old operations and events. It also marks members again and again, since replicas of the first
 // release may still be writing them.
 func (g *Gateway) tidy(ctx context.Context) {
 	if err := g.journal.MarkData(ctx); err != nil && ctx.Err() == nil {
 		g.log.WarnContext(ctx, "cannot tell older stacks' data sources from their objects, so quotas may count both", "error", err)
+	}
+	if err := g.lapseAll(ctx); err != nil && ctx.Err() == nil {
+		g.log.WarnContext(ctx, "cannot end the writes that have awaited approval for too long", "error", err)
 	}
 	before := time.Now().Add(-g.Snapshot().Config.Store.Retention)
 	if err := g.journal.Expire(ctx, before); err != nil && ctx.Err() == nil {

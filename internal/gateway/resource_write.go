@@ -31,11 +31,16 @@ const (
 // Write asks for one resource to be made, changed or deleted.
 type Write struct {
 	Call
+	Order
+}
+
+// Order is a write to a resource as plain data. Its gob form is a stored format.
+type Order struct {
 	Options
 	Method Method
 	Type   string
 	Name   string    // empty for Post
-	Body   *doc.Node // nil for Delete
+	Body   *doc.Node // nil for Delete, and for a Put that restores a Revision
 	// Part narrows a Delete with Forget to one part of a blueprint's instance.
 	Part document.Address
 	// Takeover makes a Post, with a Name, record a module's instance that Terraform has made.
@@ -51,16 +56,26 @@ type resource struct {
 
 // Write makes a change, or with DryRun only plans it.
 func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
-	t, err := g.findType(ctx, w.Call, auth.Write, w.Type)
+	r, err := g.resourceRequest(ctx, w)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer, err := g.submit(ctx, r)
+	answer.Created = answer.Created || w.Method == Post
+	return answer, err
+}
+
+func (g *Gateway) resourceRequest(ctx context.Context, w Write) (request, error) {
+	t, err := g.findType(ctx, w.Call, auth.Write, w.Order.Type)
 	if err == nil && !w.Part.IsZero() {
 		err = t.checkParts(w.Call)
 	}
 	if err != nil {
-		return Answer{}, err
+		return request{}, err
 	}
 	r := request{
 		Call: w.Call, Options: w.Options, key: t.key(w.Namespace, w.recordName()), kind: "update",
-		consent: consent{objects: w.AllowReplace, data: w.AllowDataLoss},
+		consent: consent{objects: w.AllowReplace, data: w.AllowDataLoss}, order: order{Resource: &w.Order},
 	}
 	switch {
 	case w.Forget:
@@ -68,7 +83,7 @@ func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
 	case w.Method == Delete:
 		r.kind, r.consent = "delete", fullConsent
 	case w.Takeover != nil && stack.ModuleOf(t.Type) == nil:
-		return Answer{}, problem.New(problem.ImportNotSupported, "%s is not a Terraform module; a stack can take over any state", t.as)
+		return request{}, problem.New(problem.ImportNotSupported, "%s is not a Terraform module; a stack can take over any state", t.as)
 	case w.Takeover != nil:
 		r.kind = "import"
 	case w.Method == Post:
@@ -80,9 +95,7 @@ func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
 	} else {
 		r.target, r.timeout = objectTarget{common, g.engine}, w.readTimeout()
 	}
-	answer, err := g.submit(ctx, r)
-	answer.Created = answer.Created || w.Method == Post
-	return answer, err
+	return r, nil
 }
 
 // recordName is the name in the path, or else the one in the body, or else a new one.
@@ -98,7 +111,7 @@ func (w Write) recordName() string {
 }
 
 func (w resource) authorize() error {
-	if w.Method == Delete {
+	if w.Body == nil {
 		return nil
 	}
 	if w.Takeover != nil {
@@ -127,7 +140,7 @@ func (w resource) checkPrior(key store.Key, prior *record.Record, earlier *endin
 	switch {
 	case prior == nil && w.typ.Type == nil && w.Method != Delete:
 		return problem.New(problem.NotFound, "the type %s is no longer served", w.typ.as)
-	case prior == nil && (w.Method == Delete || w.Method == Patch):
+	case prior == nil && (w.Method == Delete || w.Method == Patch || w.Revision != 0):
 		return w.typ.notFound(key)
 	case prior == nil:
 		return w.checkPreconditions(nil, false)
@@ -150,6 +163,22 @@ func (w resource) checkPrior(key store.Key, prior *record.Record, earlier *endin
 		return nil
 	}
 	return engine.Stranded(w.typ.Type, prior)
+}
+
+// ttl is as in plan.
+func (w resource) ttl() *doc.Node { return w.Body.Get("ttl") }
+
+func (w resource) holdsWriteOnly() bool {
+	return w.typ.Type != nil && w.typ.Root().HasWriteOnly(w.Body.Get("spec"))
+}
+
+// checkUnused foretells that a delete would be refused. In a namespace that is being emptied, those that
+// refer to the record go first.
+func (w resource) checkUnused(ctx context.Context, doomed *record.Record) error {
+	if w.Errand == emptying && w.DryRun {
+		return nil
+	}
+	return w.inUse(ctx, doomed)
 }
 
 // explainReferenced names the records that kept one from being deleted. It keeps any other error.

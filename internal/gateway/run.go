@@ -77,7 +77,7 @@ func (g *Gateway) guard(ctx context.Context, op *journal.Operation, work func() 
 // and a locked record, to point the caller to.
 func (g *Gateway) wait(ctx context.Context, r request, seat *seat, op *journal.Operation, w *work) (ending, error) {
 	var timeout <-chan time.Time
-	if !r.background {
+	if !r.patient() {
 		timeout = time.After(time.Until(seat.deadline))
 	}
 	select {
@@ -108,7 +108,7 @@ func (g *Gateway) wait(ctx context.Context, r request, seat *seat, op *journal.O
 		return ending{Outcome: w.outcome, target: op.Target, operation: op.ID}, w.err
 	case errors.Is(w.err, store.ErrRejected):
 		return ending{Outcome: op.Failure(w.err), target: op.Target, operation: op.ID}, nil
-	case r.background:
+	case r.patient():
 		seat.deadline = time.Now().Add(r.Config.Wait)
 	}
 	// Whoever has the operation now writes its outcome to the store.

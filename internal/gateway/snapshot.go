@@ -8,6 +8,7 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/openapi"
+	"github.com/tofugate/tofugate/internal/sweep"
 )
 
 // Snapshot is all that follows from one config. It never changes. A request takes the one in force at
@@ -32,6 +33,24 @@ func newSnapshot(cfg *config.Config, types *catalog.Catalog, callers *auth.Authe
 
 // Snapshot returns the one in force.
 func (g *Gateway) Snapshot() *Snapshot { return g.snapshot.Load() }
+
+// Repeat runs the sweeps that each snapshot has, while it is in force. Their function is called by one goroutine.
+func (g *Gateway) Repeat(sweepsOf func(*Snapshot) []sweep.Sweep) {
+	ctx, release := g.UntilStop(context.Background())
+	go func() {
+		defer release()
+		for ctx.Err() == nil {
+			s := g.Snapshot()
+			for _, each := range sweepsOf(s) {
+				g.sweeper.Repeat(s.InForce, each)
+			}
+			select {
+			case <-s.InForce.Done():
+			case <-ctx.Done():
+			}
+		}
+	}()
+}
 
 // Reload puts another config in force, with the catalog that it compiles to. Work in flight ends on its
 // own snapshot. Reload and RefuseReload are called by one goroutine.

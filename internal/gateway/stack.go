@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/config"
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -16,13 +18,6 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// StackWrite is what every write to a stack takes.
-type StackWrite struct {
-	Call
-	Options
-	Name string
-}
-
 // stackTarget is one kind of write to a stack.
 type stackTarget struct {
 	StackWrite
@@ -30,7 +25,6 @@ type stackTarget struct {
 
 	kind      string // in the audit trail
 	mayCreate bool
-	byFleet   bool          // the fleet that it belongs to is asking
 	identity  func() string // tells the request from others of its kind with the same idempotency key
 	planner   func(context.Context, stack.Stacks, stack.Request) (*stack.Plan, error)
 }
@@ -40,7 +34,7 @@ func (g *Gateway) stackRequest(w StackWrite, t stackTarget) request {
 	t.StackWrite, t.stacks = w, g.stacks(w.Snapshot)
 	return request{
 		Call: w.Call, Options: w.Options, key: record.StackKey(w.Namespace, w.Name), kind: t.kind, target: t,
-		consent: consent{objects: w.AllowDestroy, data: w.AllowDataLoss}, timeout: ownerTimeout,
+		consent: consent{objects: w.AllowDestroy, data: w.AllowDataLoss}, timeout: ownerTimeout, order: order{Stack: &w.StackOrder},
 	}
 }
 
@@ -70,11 +64,16 @@ func (t stackTarget) plan(ctx context.Context, key store.Key, owner *record.Reco
 	return ownerPlan{stacks: t.stacks, planned: planned}, t.needAll(auth.Write, planned.Goal)
 }
 
-// checkFleet keeps callers from writing a fleet's stack. An admin may still mend its records.
+// isFleetStack reports whether a stack's name is that of a fleet that may write in its namespace.
+func (s *Snapshot) isFleetStack(namespace, name string) bool {
+	return slices.ContainsFunc(s.Config.Fleets, func(f *config.Fleet) bool { return f.Name == name && f.Covers(namespace) })
+}
+
+// checkFleet keeps callers from writing a fleet's stack. An admin may still mend its records, and empty a
+// namespace that the fleet has left.
 func (t stackTarget) checkFleet() error {
-	fleets := slices.ContainsFunc(t.Config.Fleets, func(f *config.Fleet) bool { return f.Name == t.Name && f.Covers(t.Namespace) })
 	mends := t.kind != "apply" && t.kind != "delete"
-	if !fleets || t.byFleet || mends && t.Caller.MayAll(auth.Admin, t.Namespace) {
+	if !t.isFleetStack(t.Namespace, t.Name) || t.Errand == converging || t.Errand == emptying || mends && t.Caller.MayAll(auth.Admin, t.Namespace) {
 		return nil
 	}
 	return problem.New(problem.Forbidden, "the stack %s belongs to the fleet of that name: change its repository. "+
@@ -102,6 +101,25 @@ func (p ownerPlan) idle() bool {
 }
 func (p ownerPlan) harm() engine.Harm     { return p.planned.Harm() }
 func (p ownerPlan) growth() engine.Growth { return p.planned.Growth() }
+func (p ownerPlan) deeds() deeds          { return memberDeeds(p.planned) }
+func (p ownerPlan) digest() string        { return p.planned.Digest() }
+func (p ownerPlan) holdsWriteOnly() bool  { return p.planned.WriteOnly }
+func (p ownerPlan) goal() *record.Record  { return p.planned.Goal }
+func (p ownerPlan) ttl() *doc.Node        { return p.planned.TTL() }
+func (p ownerPlan) warn(text string)      { p.planned.Warnings = append(p.planned.Warnings, text) }
+
+func (p ownerPlan) expire(at time.Time, by string) {
+	p.planned.Goal.ExpiresAt, p.planned.Goal.ExpiresBy = at, by
+}
+
+func (p ownerPlan) changes() (all []*engine.Change) {
+	for _, m := range p.planned.Members {
+		if m.Change != nil {
+			all = append(all, m.Change)
+		}
+	}
+	return all
+}
 
 func (p ownerPlan) refuse() error {
 	refusal := problem.New(problem.DestroyNotAllowed, "%s; to go ahead, send %s", p.harm(), consentQuery("allow_destroy", p.harm()))

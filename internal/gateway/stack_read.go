@@ -62,8 +62,8 @@ func (g *Gateway) StackDocument(ctx context.Context, c Call, name string) (*doc.
 	return view.DerivedDocument(c.Catalog, members, c.Reveal), err
 }
 
-// Stacks returns a page of the stacks that the caller may read.
-func (g *Gateway) Stacks(ctx context.Context, c Call, p Paging) (none client.Page[*client.Stack], err error) {
+// Stacks returns a page of the stacks that the caller may read. Drifted is as in Listing.
+func (g *Gateway) Stacks(ctx context.Context, c Call, drifted *bool, p Paging) (none client.Page[*client.Stack], err error) {
 	if err := c.needAny(); err != nil {
 		return none, err
 	}
@@ -71,20 +71,15 @@ func (g *Gateway) Stacks(ctx context.Context, c Call, p Paging) (none client.Pag
 	if err != nil {
 		return none, err
 	}
-	var owners []*record.Record
-	filter := store.Filter{Namespace: c.Namespace, Types: []string{record.StackType}, After: record.StackKey(c.Namespace, after[0]), Limit: min(p.Limit+1, 20)}
-	for more := true; more && len(owners) <= p.Limit; { // a few at a time, since each holds a document
-		records, err := g.journal.List(ctx, filter)
-		if err != nil {
-			return none, err
-		}
-		for _, owner := range records {
-			filter.After = owner.Key
-			if c.needAll(auth.Read, owner) == nil {
-				owners = append(owners, owner.Brief())
-			}
-		}
-		more = len(records) == filter.Limit
+	filter := store.Filter{
+		Namespace: c.Namespace, Types: []string{record.StackType}, Drifted: !agrees(drifted, false), After: record.StackKey(c.Namespace, after[0]),
+		Limit: min(p.Limit+1, 20), // a few at a time, since each holds a document
+	}
+	owners, err := g.firstOf(ctx, filter, p.Limit+1, func(owner *record.Record) bool {
+		return agrees(drifted, owner.Drift != "") && c.needAll(auth.Read, owner) == nil
+	})
+	if err != nil {
+		return none, err
 	}
 	return page(owners, p.Limit,
 		func(owner *record.Record) *client.Stack { return view.Stack(owner, false) },

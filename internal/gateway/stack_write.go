@@ -13,127 +13,176 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// Declaration is a document, and what a query adds to it.
-type Declaration struct {
-	Tree    *doc.Node
+// StackAction is the kind of a write to a stack.
+type StackAction string
+
+// The kinds, each with the fields of a StackOrder that it takes.
+const (
+	ApplyDocument StackAction = "apply"   // Body, Inputs, Replace
+	ApplyPlan     StackAction = "plan"    // PlanID; it does what the plan showed, or nothing
+	RestoreStack  StackAction = "restore" // Revision
+	DeleteStack   StackAction = "delete"  // with Forget, it only drops the records
+	ForgetMember  StackAction = "forget"  // Address
+	MoveMember    StackAction = "move"    // Body, which has from and to
+	ImportMember  StackAction = "import"  // Body, which has address, type, import_id and maybe region
+	ImportState   StackAction = "tfstate" // Body, Aliases; the state is imported whole or not at all
+)
+
+// StackOrder is a write to a stack as plain data. Its gob form is a stored format.
+type StackOrder struct {
+	Options
+	Action  StackAction
+	Name    string
+	Body    *doc.Node
 	Inputs  map[string]string
 	Replace []document.Address
+	PlanID  string
+	Address document.Address
+	Aliases map[string]string // the region for each provider alias
 }
 
-func (d Declaration) plan(ctx context.Context, s stack.Stacks, r stack.Request) (_ *stack.Plan, err error) {
-	if r.Document, err = document.Parse(d.Tree); err != nil {
-		return nil, err
+// StackWrite asks for a write to a stack.
+type StackWrite struct {
+	Call
+	StackOrder
+}
+
+// WriteStack makes a change to a stack, or with DryRun only plans it.
+func (g *Gateway) WriteStack(ctx context.Context, w StackWrite) (Answer, error) {
+	r, err := g.stackRequestFor(w)
+	if err != nil {
+		return Answer{}, err
 	}
-	r.Texts, r.Replace = d.Inputs, d.Replace
-	return s.Plan(ctx, r)
+	return g.submit(ctx, r)
 }
 
-// ApplyStack plans a document and applies it.
-func (g *Gateway) ApplyStack(ctx context.Context, w StackWrite, d Declaration) (Answer, error) {
-	identity := func() string {
-		tree, inputs := stack.WithoutWriteOnly(w.Catalog, d.Tree, d.Inputs)
-		return fingerprint(tree, inputs, d.Replace)
+func (g *Gateway) stackRequestFor(w StackWrite) (request, error) {
+	var t stackTarget
+	var err error
+	switch w.Action {
+	case ApplyDocument:
+		t = w.applyDocument()
+	case ApplyPlan:
+		t = g.applyPlan(w)
+	case RestoreStack:
+		t = w.restore()
+	case DeleteStack:
+		t = w.delete()
+	case ForgetMember:
+		t = w.forgetMember()
+	case MoveMember:
+		t, err = w.moveMember()
+	case ImportMember:
+		t, err = w.importMember()
+	case ImportState:
+		t = w.importState()
 	}
-	return g.submit(ctx, g.stackRequest(w, stackTarget{kind: "apply", mayCreate: true, identity: identity, planner: d.plan}))
+	r := g.stackRequest(w, t)
+	if w.Action == ApplyPlan || w.Action == DeleteStack {
+		r.consent = fullConsent
+	}
+	return r, err
 }
 
-// SavePlan is a dry run of ApplyStack whose plan is kept for ApplyPlan.
-func (g *Gateway) SavePlan(ctx context.Context, w StackWrite, d Declaration) (*client.Plan, error) {
+func (w StackWrite) applyDocument() stackTarget {
+	return stackTarget{
+		kind: "apply", mayCreate: true,
+		identity: func() string {
+			tree, inputs := stack.WithoutWriteOnly(w.Catalog, w.Body, w.Inputs)
+			return fingerprint(tree, inputs, w.Replace)
+		},
+		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (_ *stack.Plan, err error) {
+			if r.Document, err = document.Parse(w.Body); err != nil {
+				return nil, err
+			}
+			r.Texts, r.Replace = w.Inputs, w.Replace
+			return s.Plan(ctx, r)
+		},
+	}
+}
+
+// SavePlan is a dry run of ApplyDocument whose plan is kept for ApplyPlan.
+func (g *Gateway) SavePlan(ctx context.Context, w StackWrite) (*client.Plan, error) {
 	var planned *stack.Plan
 	w.DryRun = true
-	_, err := g.submit(ctx, g.stackRequest(w, stackTarget{
-		kind: "apply", mayCreate: true,
-		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (_ *stack.Plan, err error) {
-			planned, err = d.plan(ctx, s, r)
-			return planned, err
-		},
-	}))
-	if err != nil {
+	t := w.applyDocument()
+	planner := t.planner
+	t.planner = func(ctx context.Context, s stack.Stacks, r stack.Request) (_ *stack.Plan, err error) {
+		planned, err = planner(ctx, s, r)
+		return planned, err
+	}
+	if _, err := g.submit(ctx, g.stackRequest(w, t)); err != nil {
 		return nil, err
 	}
 	id, redacted, revealed := store.NewID(store.PlanPrefix), view.Plan(planned, false), view.Plan(planned, true)
 	redacted.ID, revealed.ID = id, id
-	err = g.stacks(w.Snapshot).Save(ctx, planned, id, record.Marshal(redacted), record.Marshal(revealed))
+	err := g.stacks(w.Snapshot).Save(ctx, planned, id, record.Marshal(redacted), record.Marshal(revealed))
 	if w.Reveal {
 		return revealed, err
 	}
 	return redacted, err
 }
 
-// ApplyPlan does what a saved plan showed, or nothing. Grants are checked anew.
-func (g *Gateway) ApplyPlan(ctx context.Context, w StackWrite, id string) (Answer, error) {
-	r := g.stackRequest(w, stackTarget{
-		kind: "apply", mayCreate: true, identity: func() string { return id },
+// applyPlan checks the grants anew.
+func (g *Gateway) applyPlan(w StackWrite) stackTarget {
+	return stackTarget{
+		kind: "apply", mayCreate: true, identity: func() string { return w.PlanID },
 		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (*stack.Plan, error) {
-			saved, err := g.savedPlan(ctx, w.Call, auth.Write, r.Key, id)
+			saved, err := g.savedPlan(ctx, w.Call, auth.Write, r.Key, w.PlanID)
 			if err != nil {
 				return nil, err
 			}
 			return s.Replan(ctx, r, saved)
 		},
-	})
-	r.consent = fullConsent
-	return g.submit(ctx, r)
+	}
 }
 
-// DeleteStack destroys every member, or with Forget only drops their records.
-func (g *Gateway) DeleteStack(ctx context.Context, w StackWrite) (Answer, error) {
+func (w StackWrite) delete() stackTarget {
 	kind := "delete"
 	if w.Forget {
 		kind = "forget"
 	}
-	r := g.stackRequest(w, stackTarget{
+	return stackTarget{
 		kind: kind, identity: func() string { return "" },
 		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (*stack.Plan, error) {
 			return s.PlanDestroy(ctx, r, w.Forget)
 		},
-	})
-	r.consent = fullConsent
-	return g.submit(ctx, r)
+	}
 }
 
-// ForgetMember drops the record at an address, and leaves its object alone.
-func (g *Gateway) ForgetMember(ctx context.Context, w StackWrite, address document.Address) (Answer, error) {
-	return g.submit(ctx, g.stackRequest(w, stackTarget{
-		kind: "forget", identity: address.String,
+func (w StackWrite) forgetMember() stackTarget {
+	return stackTarget{
+		kind: "forget", identity: w.Address.String,
 		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (*stack.Plan, error) {
-			return s.PlanForget(ctx, r, address)
+			return s.PlanForget(ctx, r, w.Address)
 		},
-	}))
+	}
 }
 
-// MoveMember gives a record, or a group of them, another address. The body has from and to.
-func (g *Gateway) MoveMember(ctx context.Context, w StackWrite, body *doc.Node) (Answer, error) {
-	if err := checkKeys(body, []string{"from", "to"}, nil); err != nil {
-		return Answer{}, err
+func (w StackWrite) moveMember() (stackTarget, error) {
+	if err := checkKeys(w.Body, []string{"from", "to"}, nil); err != nil {
+		return stackTarget{}, err
 	}
-	reader := &bodyReader{tree: body}
+	reader := &bodyReader{tree: w.Body}
 	from, to := reader.address("from"), reader.address("to")
-	if err := invalid(reader.faults, nil); err != nil {
-		return Answer{}, err
-	}
-	return g.submit(ctx, g.stackRequest(w, stackTarget{
-		kind: "move", identity: func() string { return fingerprint(body) },
+	return stackTarget{
+		kind: "move", identity: func() string { return fingerprint(w.Body) },
 		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (*stack.Plan, error) {
 			return s.PlanMove(ctx, r, from, to)
 		},
-	}))
+	}, invalid(reader.faults, nil)
 }
 
-// ImportMember imports an object into a stack. The body has address, type, import_id and maybe region.
-func (g *Gateway) ImportMember(ctx context.Context, w StackWrite, body *doc.Node) (Answer, error) {
-	if err := checkKeys(body, []string{"address", "type", "import_id", "region"}, nil); err != nil {
-		return Answer{}, err
+func (w StackWrite) importMember() (stackTarget, error) {
+	if err := checkKeys(w.Body, []string{"address", "type", "import_id", "region"}, nil); err != nil {
+		return stackTarget{}, err
 	}
-	reader := &bodyReader{tree: body}
+	reader := &bodyReader{tree: w.Body}
 	i := stack.Import{Address: reader.address("address"), Type: reader.required("type"), ID: reader.required("import_id"), Region: reader.text("region")}
-	if err := invalid(reader.faults, nil); err != nil {
-		return Answer{}, err
-	}
-	return g.submit(ctx, g.stackRequest(w, stackTarget{
-		kind: "import", mayCreate: true, identity: func() string { return fingerprint(body) },
+	return stackTarget{
+		kind: "import", mayCreate: true, identity: func() string { return fingerprint(w.Body) },
 		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (*stack.Plan, error) {
 			return s.PlanImport(ctx, r, i)
 		},
-	}))
+	}, invalid(reader.faults, nil)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -18,7 +19,7 @@ import (
 // maxAttempts bounds how often a write is planned anew because another came between.
 const maxAttempts = 5
 
-// Options are what every write takes.
+// Options are what every write takes. Their gob form is a stored format.
 type Options struct {
 	DryRun, AllowReplace, AllowDestroy, AllowDataLoss, Forget bool
 	IfMatch, IfNoneMatch                                      []string // ETags, or "*"
@@ -26,6 +27,9 @@ type Options struct {
 	// Wait is how long to wait for the write to finish. The config's wait bounds it.
 	Wait time.Duration
 	Size int64 // of the body, in bytes
+	// Revision makes the write restore that one, in place of taking a body.
+	Revision int64
+	Errand   Errand
 }
 
 // Answer is the result of a request for one record, of whatever kind.
@@ -36,6 +40,7 @@ type Answer struct {
 	Created   bool
 	Operation string // the write's, if it has one
 	Pending   bool   // the operation has not finished
+	Awaiting  bool   // it is pending for want of approval
 	Replayed  bool   // an earlier request with the same idempotency key did the work
 }
 
@@ -43,14 +48,13 @@ type Answer struct {
 type request struct {
 	Call
 	Options
-	key     store.Key
-	kind    string // in the audit trail, unless the plan knows better
-	target  target
-	consent consent
-	timeout time.Duration // for planning
-	// background says that nobody is waiting for an answer. The request then waits to the end, and
-	// makes no operation of a plan that would do nothing.
-	background bool
+	key      store.Key
+	kind     string // in the audit trail, unless the plan knows better
+	target   target
+	consent  consent
+	timeout  time.Duration // for planning
+	order    order         // all that it takes to make the request again
+	approved *approved     // nil unless it is being made again, with its approvals
 }
 
 // target is what differs between the kinds of record that a request can write.
@@ -76,6 +80,19 @@ type plan interface {
 	idle() bool
 	harm() engine.Harm
 	growth() engine.Growth
+	deeds() deeds
+	// changes lists what it does to objects that stay, or are made.
+	changes() []*engine.Change
+	// digest is the same for two plans that do the same.
+	digest() string
+	holdsWriteOnly() bool
+	// goal is the record that it leads to, or nil if that ends.
+	goal() *record.Record
+	// ttl is what the request says of the record's life, or nil if it says nothing.
+	ttl() *doc.Node
+	expire(at time.Time, by string)
+	// warn adds a warning to the preview.
+	warn(string)
 	// refuse is the problem with its harm, to which the caller has not agreed.
 	refuse() error
 	// preview shows it, or foretells why it would be refused.
@@ -84,8 +101,8 @@ type plan interface {
 	apply(context.Context, *journal.Operation) (journal.Outcome, error)
 }
 
-// submit is the way of every write: authorize, replay, plan, quotas, dry run, consent, run, wait, answer. A
-// rule that is to hold for all writes belongs here.
+// submit is the way of every write: authorize, replay, plan, quotas, dry run, consent, approval, run, wait,
+// answer. A rule that is to hold for all writes belongs here.
 func (g *Gateway) submit(ctx context.Context, r request) (Answer, error) {
 	if err := r.target.authorize(); err != nil {
 		return Answer{}, err
@@ -95,7 +112,7 @@ func (g *Gateway) submit(ctx context.Context, r request) (Answer, error) {
 		return Answer{}, err
 	}
 	defer seat.release()
-	key := r.idempotency()
+	key := r.idempotencyKey()
 	for range maxAttempts {
 		earlier, final, err := g.replay(ctx, key, seat.deadline)
 		switch {
@@ -123,39 +140,75 @@ func (g *Gateway) submit(ctx context.Context, r request) (Answer, error) {
 func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store.Idempotency, earlier *ending) (e ending, err error) {
 	var p plan
 	var room *store.Room
+	var asked *petition
 	err = g.reading(ctx, r.timeout, func(ctx context.Context) (err error) {
-		if p, err = g.plan(ctx, r, earlier); err != nil {
+		var prior *record.Record
+		if p, prior, err = g.plan(ctx, r, earlier); err != nil {
 			return err
 		}
-		if room, err = g.room(ctx, r, p); err == nil && r.DryRun {
+		switch room, err = g.room(ctx, r, p); {
+		case err != nil:
+		case r.DryRun: // which shows harm, and so needs no consent
+			r.foretellApproval(p)
 			e.preview, err = p.preview(ctx, r.Reveal)
+		case !r.consent.covers(p.harm()):
+			err = p.refuse()
+		default:
+			asked, err = r.review(ctx, p, prior)
 		}
 		return err
 	})
 	switch {
 	case err != nil:
 		return e, err
-	case r.DryRun: // which shows harm, and so needs no consent
+	case r.DryRun:
 		return e, g.auditReveal(ctx, r.Call, r.key)
-	case !r.consent.covers(p.harm()):
-		return e, p.refuse()
-	case r.background && p.idle():
+	case asked != nil:
+		return g.await(ctx, r, r.kindOf(p), key, asked)
+	case r.Errand.skipsIdle() && r.approved == nil && p.idle():
 		return e, nil
 	}
-	op := g.begin(r.Call, cmp.Or(p.kind(), r.kind), r.key, key)
-	op.Room = room
+	op, err := g.operationFor(ctx, r, p, key)
+	if err != nil {
+		return e, err
+	}
+	op.Room, op.Closable = room, r.Errand != emptying
 	return g.wait(ctx, r, seat, op, g.run(ctx, seat, op, p))
 }
 
-func (g *Gateway) plan(ctx context.Context, r request, earlier *ending) (plan, error) {
+// plan returns a request's plan, and the record that it was made against, which may be nil.
+func (g *Gateway) plan(ctx context.Context, r request, earlier *ending) (plan, *record.Record, error) {
 	prior, err := g.journal.Get(ctx, r.key)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := prior.Writable(); err != nil && !r.Forget {
-		return nil, err
+		return nil, nil, err
 	}
-	return r.target.plan(ctx, r.key, prior, earlier)
+	if err := r.checkRecord(prior); err != nil {
+		return nil, nil, err
+	}
+	p, err := r.target.plan(ctx, r.key, prior, earlier)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, prior, cmp.Or(r.checkPlan(p), r.setExpiry(p, prior))
+}
+
+// kindOf names a planned request in the audit trail.
+func (r request) kindOf(p plan) string {
+	if r.Errand == expiring {
+		return "expire"
+	}
+	return cmp.Or(p.kind(), r.kind)
+}
+
+// operationFor begins a plan's operation, or resumes the one that has awaited approval for it.
+func (g *Gateway) operationFor(ctx context.Context, r request, p plan, key *store.Idempotency) (*journal.Operation, error) {
+	if r.approved != nil {
+		return g.resume(ctx, r.approved.row, r.approved.petition)
+	}
+	return g.begin(r.Call, r.kindOf(p), r.key, key), nil
 }
 
 // consent is what a caller has agreed to lose.
@@ -207,12 +260,18 @@ type ending struct {
 	target    store.Key
 	operation string
 	pending   bool
+	awaiting  *petition // nil unless it is pending for want of approval
 	replayed  bool
 }
 
 func endingOf(op *store.Operation) (ending, error) {
 	outcome, err := journal.OutcomeOf(op)
-	return ending{Outcome: outcome, target: op.Target, operation: op.ID, pending: op.Status == store.Running}, err
+	e := ending{Outcome: outcome, target: op.Target, operation: op.ID, pending: op.Status == store.Running}
+	if err == nil && op.Status == store.Awaiting {
+		e.pending = true
+		e.awaiting, err = petitionOf(op)
+	}
+	return e, err
 }
 
 // answer renders an ending.
@@ -222,6 +281,10 @@ func (g *Gateway) answer(ctx context.Context, r request, e ending) (Answer, erro
 		p := *e.Problem
 		r.target.explain(&p, e.Record)
 		return a, &p
+	}
+	if e.awaiting != nil {
+		a.Body, a.Awaiting = e.awaiting.show(e.operation), true
+		return a, nil
 	}
 	var err error
 	if e.pending && e.Record == nil {

@@ -204,7 +204,7 @@ func TestAMemberOfANewerFormatIsNotMoved(t *testing.T) {
 // start starts a gateway that tests call with no HTTP between.
 func start(t *testing.T) (*testgateway.Gateway, *gateway.Gateway) {
 	parts := testgateway.Open(t, testgateway.Config)
-	g := gateway.Start(t.Context(), parts.Config, parts.Catalog, parts.Pool, parts.Journal, parts.Logger)
+	g := gateway.Start(t.Context(), parts.Config, parts.Catalog, parts.Pool, parts.Journal, parts.Sweeper, parts.Logger)
 	t.Cleanup(g.Stop)
 	return parts, g
 }
@@ -250,10 +250,10 @@ func TestAWriteOutlivesACallerWhoLeavesAsItsIntentIsCommitted(t *testing.T) {
 	parts, g := start(t)
 	caller, err := g.Snapshot().Auth.Authenticate(t.Context(), "")
 	must(t, err)
-	w := gateway.Write{
-		Call: gateway.Call{Snapshot: g.Snapshot(), Caller: caller, Namespace: "acme"}, Options: gateway.Options{IdempotencyKey: "k", Wait: time.Minute},
-		Method: gateway.Put, Type: "test_object", Name: "x", Body: tree(t, `{spec: {name: a}}`),
-	}
+	w := gateway.Write{Call: gateway.Call{Snapshot: g.Snapshot(), Caller: caller, Namespace: "acme"}, Order: gateway.Order{
+		Options: gateway.Options{IdempotencyKey: "k", Wait: time.Minute},
+		Method:  gateway.Put, Type: "test_object", Name: "x", Body: tree(t, `{spec: {name: a}}`),
+	}}
 	// The span is told of the operation just before the work starts.
 	ctx, leave := context.WithCancel(t.Context())
 	_, _ = g.Write(trace.ContextWithSpan(ctx, leavingSpan{leave: leave}), w) // nobody is there for this answer
@@ -281,13 +281,13 @@ func TestAPanicFailsOnlyItsOwnWrite(t *testing.T) {
 
 	caller, err := g.Snapshot().Auth.Authenticate(t.Context(), "")
 	must(t, err)
-	w := gateway.StackWrite{Call: gateway.Call{Snapshot: g.Snapshot(), Caller: caller, Namespace: "acme"}, Name: "x"}
-	d := gateway.Declaration{Tree: tree(t, kinds["stack"].body("a", ""))}
-	if _, err := g.ApplyAndPanic(t.Context(), w, d); !problem.Is(err, problem.Interrupted) || !strings.Contains(parts.Log(), "panic in an operation") {
+	w := gateway.StackWrite{Call: gateway.Call{Snapshot: g.Snapshot(), Caller: caller, Namespace: "acme"}}
+	w.StackOrder = gateway.StackOrder{Action: gateway.ApplyDocument, Name: "x", Body: tree(t, kinds["stack"].body("a", ""))}
+	if _, err := g.ApplyAndPanic(t.Context(), w); !problem.Is(err, problem.Interrupted) || !strings.Contains(parts.Log(), "panic in an operation") {
 		t.Errorf("a panic in the apply gave %v", err)
 	}
 	w.Wait = time.Minute
-	_, err = g.ApplyStack(t.Context(), w, d)
+	_, err = g.WriteStack(t.Context(), w)
 	must(t, err)
 	parts.Holds("a.first")
 }

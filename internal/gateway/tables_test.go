@@ -57,7 +57,7 @@ func TestCheckPrior(t *testing.T) {
 		{Put, Options{IfNoneMatch: []string{"*"}}, ready, nil, problem.PreconditionFailed},
 		{Put, Options{IfNoneMatch: []string{"*"}}, ready, resumed, passes},
 	} {
-		w := resource{Write: Write{Method: c.method, Options: c.options}}
+		w := resource{Write: Write{Order: Order{Method: c.method, Options: c.options}}}
 		if err := w.checkPrior(store.Key{}, c.prior, c.earlier); !problem.Is(err, c.want) {
 			t.Errorf("%s %+v of %+v: want %s, not %v", c.method, c.options, c.prior, c.want, err)
 		}
@@ -72,8 +72,8 @@ func TestFingerprintsNeverChange(t *testing.T) {
 	}
 	options := Options{AllowReplace: true, IfMatch: []string{"*"}, IdempotencyKey: "k", Wait: 1, Size: 2}
 	const frozen = `{"DryRun":false,"AllowReplace":true,"AllowDestroy":false,"AllowDataLoss":false,"Forget":false,"IfMatch":["*"],"IfNoneMatch":null}`
-	put := resource{Write: Write{Options: options, Method: Put, Name: "a", Body: body}, typ: typeRef{stored: "test_object"}}
-	apply := stackTarget{StackWrite: StackWrite{Options: options, Name: "app"}, kind: "apply", identity: func() string { return "plan_1" }}
+	put := resource{Write: Write{Order: Order{Options: options, Method: Put, Name: "a", Body: body}}, typ: typeRef{stored: "test_object"}}
+	apply := stackTarget{StackWrite: StackWrite{StackOrder: StackOrder{Options: options, Name: "app"}}, kind: "apply", identity: func() string { return "plan_1" }}
 	for got, want := range map[string]string{
 		put.fingerprint():   `["PUT","test_object","a",` + frozen + `]{"labels":{},"spec":{"a":["x"],"z":1}}`,
 		apply.fingerprint(): `["apply","app",` + frozen + `]plan_1`,

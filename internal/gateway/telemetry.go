@@ -29,6 +29,11 @@ func traceRecovery(ctx context.Context, op *journal.Operation) (context.Context,
 		trace.WithAttributes(operationLabel.String(op.ID), requestLabel.String(request)))
 }
 
+func newDriftChecks() metric.Int64Counter {
+	checks, _ := otel.Meter(instrumentation).Int64Counter("tofugate.drift.checks", metric.WithDescription("Records that drift rules have had checked"))
+	return checks
+}
+
 func (g *Gateway) watchConfig() {
 	_, err := otel.Meter(instrumentation).Int64ObservableGauge("tofugate.config.faulty",
 		metric.WithDescription("1 while the config's file is refused, and an earlier one is in force"),

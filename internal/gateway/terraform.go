@@ -3,10 +3,8 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/tofugate/tofugate/internal/auth"
-	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
@@ -14,22 +12,20 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// ImportState imports a Terraform state, whole or not at all. Aliases gives the region for each
-// provider alias.
-func (g *Gateway) ImportState(ctx context.Context, w StackWrite, state *doc.Node, aliases map[string]string) (Answer, error) {
-	return g.submit(ctx, g.stackRequest(w, stackTarget{
-		kind: "import", mayCreate: true, identity: func() string { return fingerprint(state, aliases) },
+func (w StackWrite) importState() stackTarget {
+	return stackTarget{
+		kind: "import", mayCreate: true, identity: func() string { return fingerprint(w.Body, w.Aliases) },
 		planner: func(ctx context.Context, s stack.Stacks, r stack.Request) (*stack.Plan, error) {
 			if err := w.needAll(auth.Import, nil); err != nil {
 				return nil, err
 			}
-			objects, err := tfstate.Read(state, aliases)
+			objects, err := tfstate.Read(w.Body, w.Aliases)
 			if err != nil {
 				return nil, err
 			}
 			return s.PlanStateImport(ctx, r, objects)
 		},
-	}))
+	}
 }
 
 // Takeover says where in a Terraform state an instance is.
@@ -37,7 +33,7 @@ type Takeover struct {
 	Module string // such as module.vpc; empty for the root
 }
 
-var takeoverKeys = []string{"spec", "tfstate", "region", "labels", "refs"}
+var takeoverKeys = []string{"spec", "tfstate", "region", "labels", "refs", "ttl"}
 
 func (t instanceTarget) planTakeover(ctx context.Context, key store.Key, prior *record.Record) (*stack.Plan, error) {
 	if prior != nil {
@@ -128,12 +124,13 @@ func (g *Gateway) exported(ctx context.Context, c Call, typeName, name string) (
 }
 
 func (g *Gateway) allButStacks(ctx context.Context, c Call) (all []*record.Record, err error) {
-	for filter := (store.Filter{Namespace: c.Namespace, Limit: 200}); ; {
-		records, err := g.journal.List(ctx, filter)
-		if err != nil || len(records) == 0 {
-			return all, err
+	for r, err := range g.journal.All(ctx, store.Filter{Namespace: c.Namespace}) {
+		if err != nil {
+			return nil, err
 		}
-		filter.After = records[len(records)-1].Key
-		all = append(all, slices.DeleteFunc(records, func(r *record.Record) bool { return r.Kind() == record.Stack })...)
+		if r.Kind() != record.Stack {
+			all = append(all, r)
+		}
 	}
+	return all, nil
 }

@@ -137,7 +137,7 @@ func (j *Journal) insist(ctx context.Context, d delivery, patient bool) (err err
 
 func (j *Journal) submit(ctx context.Context, r *report) error {
 	if !r.Late {
-		err := j.db.Commit(ctx, r.Transition)
+		err := j.store(ctx, r.Transition)
 		if !errors.Is(err, store.ErrFenced) {
 			return err
 		}

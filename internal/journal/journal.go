@@ -26,6 +26,7 @@ type Journal struct {
 	life       context.Context // ends at Stop
 	stop       context.CancelFunc
 	background sync.WaitGroup
+	eventful   chan struct{}
 
 	mu       sync.Mutex
 	attended map[string]int // by operation; recovery leaves these alone
@@ -33,7 +34,7 @@ type Journal struct {
 
 // New returns a journal that acts as the given replica.
 func New(db *store.Store, replica *store.Replica, log *slog.Logger) *Journal {
-	j := &Journal{Reader: NewReader(db), replica: replica, log: log, attended: map[string]int{}}
+	j := &Journal{Reader: NewReader(db), replica: replica, log: log, eventful: make(chan struct{}, 1), attended: map[string]int{}}
 	j.life, j.stop = context.WithCancel(context.Background())
 	return j
 }
@@ -104,14 +105,38 @@ func (c Change) encode() store.Change {
 	return encoded
 }
 
-// Observe notes what a read has seen of an object. That is no write: one that came between wins, and
-// one that was planned meanwhile still holds, unless the object has gone or come back.
-func (j *Journal) Observe(ctx context.Context, before, after *record.Record) error {
-	change := store.Change{Before: &before.Row, After: after.Encode(), Observed: after.Status == before.Status}
-	if err := j.db.Commit(ctx, store.Transition{Changes: []store.Change{change}}); !errors.Is(err, store.ErrStale) {
+// Observe notes what a caller's read has seen of an object. That is no write: one that came between wins,
+// and one that was planned meanwhile still holds, unless the object has gone or come back. A new drift
+// makes one event, however many reads find it at once.
+func (j *Journal) Observe(ctx context.Context, before, after *record.Record, caller string) error {
+	t := store.Transition{Changes: []store.Change{{Before: &before.Row, After: after.Encode(), Observed: after.Status == before.Status}}}
+	if after.Drift != "" && after.Drift != before.Drift {
+		t.Events = []store.Event{event(Drifted, &store.Operation{Target: after.Key, Caller: caller}, after)}
+	}
+	if err := j.store(ctx, t); !errors.Is(err, store.ErrStale) {
 		return err
 	}
 	return nil
+}
+
+// store commits a transition once.
+func (j *Journal) store(ctx context.Context, t store.Transition) error {
+	err := j.db.Commit(ctx, t)
+	if err == nil && len(t.Events) > 0 {
+		select {
+		case j.eventful <- struct{}{}:
+		default:
+		}
+	}
+	return err
+}
+
+// Eventful yields once after any number of this replica's commits that made events. It has one reader.
+func (j *Journal) Eventful() <-chan struct{} { return j.eventful }
+
+// Postpone is that of the store.
+func (j *Journal) Postpone(ctx context.Context, r *record.Record, until time.Time) error {
+	return j.db.Postpone(ctx, &r.Row, until)
 }
 
 // Cancel asks a running operation, on whichever replica, to start nothing new.
@@ -124,9 +149,9 @@ func (j *Journal) SavePlan(ctx context.Context, stack store.Key, id string, payl
 	return j.db.SavePlan(ctx, stack, id, payload)
 }
 
-// Expire drops the operations that finished, and the plans that were saved, before a time.
+// Expire drops the operations, plans, events and sweeps that have been done with since before a time.
 func (j *Journal) Expire(ctx context.Context, before time.Time) error {
-	return errors.Join(j.db.Expire(ctx, before), j.db.ExpirePlans(ctx, before))
+	return errors.Join(j.db.Expire(ctx, before), j.db.ExpirePlans(ctx, before), j.db.ExpireEvents(ctx, before), j.replica.ExpireSweeps(ctx, before))
 }
 
 // MarkData tells the store which of the first release's members are data sources.

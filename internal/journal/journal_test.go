@@ -93,17 +93,17 @@ func TestAnObservationYieldsToWrites(t *testing.T) {
 		}
 	}
 
-	must(t, j.Observe(t.Context(), planned, planned.Clone()))
+	must(t, j.Observe(t.Context(), planned, planned.Clone(), ""))
 	write := j.Begin(store.Operation{Kind: "update", Target: key}, nil)
 	must(t, write.Commit(t.Context(), journal.Change{Before: planned, After: planned.Locked(write.ID, store.Updating)}))
-	must(t, j.Observe(t.Context(), planned, planned.Gone(journal.Now())))
+	must(t, j.Observe(t.Context(), planned, planned.Gone(journal.Now()), ""))
 	is(store.Updating)
 
 	// Of two reads, the slow one does not bring back an object that the other has found gone.
 	before, err := j.Get(t.Context(), key)
 	must(t, err)
-	must(t, j.Observe(t.Context(), before, before.Gone(journal.Now())))
-	must(t, j.Observe(t.Context(), before, before.Clone()))
+	must(t, j.Observe(t.Context(), before, before.Gone(journal.Now()), ""))
+	must(t, j.Observe(t.Context(), before, before.Clone(), ""))
 	is(store.Missing)
 }
 

@@ -76,7 +76,8 @@ func mistaken(operation string, late store.Step, made, now *record.Record) bool 
 func (j *Journal) decide(ctx context.Context, r *report, unknown *record.Record) error {
 	op, late := *r.Transition.Operation, r.Transition.Steps[0]
 	change := Change{Before: unknown, After: r.Result.Clone()}
-	t := store.Transition{Operation: &op, Steps: []store.Step{late}, Changes: []store.Change{change.encode()}}
+	t := store.Transition{Operation: &op, Steps: []store.Step{late}}
+	include(&t, change)
 	if op.Outcome != nil {
 		// The caller may still be waiting, and now gets its answer from the store.
 		outcome, err := OutcomeOf(&op)

@@ -1,7 +1,9 @@
 package journal
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -20,13 +22,20 @@ type Operation struct {
 	Target store.Key
 	// Leave hands the operation, if it is still running, to recovery.
 	Leave func()
-	// Room, unless it is nil, is taken by the first commit. Set it before that.
-	Room *store.Room
+
+	// Set these before the first commit.
+	Room     *store.Room // taken by the first commit, unless it is nil
+	Closable bool        // the first commit is refused with store.ErrClosed while its namespace is closed
+	// Terms stay with the operation from its first commit on, for whoever carries it on or tells of it.
+	Terms json.RawMessage
+	// About is the target's record as events tell of it, or nil. Each change to that record updates it.
+	About *record.Record
 
 	journal *Journal
 	key     *store.Idempotency
-	// recovered says that another process began it, and that its caller may be reading the store.
-	recovered bool
+	// inherited says that another request began it, whose caller may be reading the store.
+	inherited bool
+	resumes   string // its token, if it was awaiting approval
 	opened    chan struct{}
 
 	mu      sync.Mutex
@@ -57,17 +66,38 @@ func (j *Journal) TakeOver(ctx context.Context) ([]*Operation, error) {
 		} else if err != nil {
 			return taken, err
 		}
-		op := &Operation{ID: row.ID, Target: row.Target, Leave: j.attend(row.ID), journal: j, row: *row, recovered: true, opened: make(chan struct{})}
+		op := j.operationOf(*row, j.attend(row.ID))
 		close(op.opened)
 		taken = append(taken, op)
 	}
 	return taken, err
 }
 
+// operationOf carries on with an operation that another request began.
+func (j *Journal) operationOf(row store.Operation, leave func()) *Operation {
+	stored, _ := OutcomeOf(&row) // whoever needs the terms finds that there are none
+	row.Outcome = nil
+	return &Operation{ID: row.ID, Target: row.Target, Leave: leave, Terms: stored.Terms, journal: j, row: row, inherited: true, opened: make(chan struct{})}
+}
+
 // attend keeps recovery away from an operation until the returned function is called.
 func (j *Journal) attend(operation string) (leave func()) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	return j.attendLocked(operation)
+}
+
+// attendAlone is attend for an operation that nothing else on this replica attends to.
+func (j *Journal) attendAlone(operation string) (leave func(), alone bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.attended[operation] > 0 {
+		return nil, false
+	}
+	return j.attendLocked(operation), true
+}
+
+func (j *Journal) attendLocked(operation string) (leave func()) {
 	j.attended[operation]++
 	return sync.OnceFunc(func() {
 		j.mu.Lock()
@@ -133,36 +163,69 @@ func (o *Operation) Commit(ctx context.Context, changes ...Change) error {
 // out through a failure of the store as a step's result does.
 func (o *Operation) Finish(ctx context.Context, outcome Outcome, changes ...Change) error {
 	t := o.transition(changes...)
-	o.end(t, outcome)
+	o.end(&t, outcome)
 	if t.Opens {
 		return o.commit(ctx, t)
 	}
 	return o.journal.deliver(ctx, &report{Transition: t})
 }
 
+// Refuse is Finish for a request that was refused before it began, and that its caller is told of. So it
+// makes no event.
+func (o *Operation) Refuse(ctx context.Context, outcome Outcome) error {
+	t := o.transition()
+	o.end(&t, outcome)
+	t.Events = nil
+	return o.commit(ctx, t)
+}
+
+// Note stores steps that hold no lock, and opens the operation if they are its first.
+func (o *Operation) Note(ctx context.Context, steps ...store.Step) error {
+	t := o.transition()
+	t.Steps = steps
+	return o.commit(ctx, t)
+}
+
 // transition makes the transaction for some changes. Only those of a late result are made elsewhere.
 func (o *Operation) transition(changes ...Change) store.Transition {
 	t := store.Transition{Operation: o.Row(), Opens: !o.IsOpen(), Room: o.Room}
 	if t.Opens {
-		t.Idempotency = o.key
+		t.Idempotency, t.Resumes, t.Closable = o.key, o.resumes, o.Closable
+	}
+	if t.Opens && o.Terms != nil {
+		t.Operation.Outcome = record.Marshal(Outcome{Terms: o.Terms})
 	}
 	for _, c := range changes {
-		t.Changes = append(t.Changes, c.encode())
-		if c.After != nil && c.After.Lock == o.ID && c.After.Kind() != record.Member {
-			o.mu.Lock()
-			o.current = c.After
-			o.mu.Unlock()
-		}
+		include(&t, c)
+		o.follow(c)
 	}
 	return t
 }
 
+// follow keeps track of the target's record.
+func (o *Operation) follow(c Change) {
+	r := cmp.Or(c.After, c.Before)
+	if r.Kind() == record.Member {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.About = r
+	if c.After != nil && c.After.Lock == o.ID {
+		o.current = c.After
+	}
+}
+
 // end makes a transition the operation's last.
-func (o *Operation) end(t store.Transition, outcome Outcome) {
-	if o.key == nil && !o.recovered {
+func (o *Operation) end(t *store.Transition, outcome Outcome) {
+	if o.key == nil && !o.inherited {
 		outcome.Record = nil
 	}
+	outcome.Terms = o.Terms
 	t.Operation.FinishedAt, t.Operation.Outcome = Now(), record.Marshal(outcome)
+	if outcome.Problem != nil && record.KindOf(o.Target.Type) != record.Many {
+		t.Events = append(t.Events, event(Failed, t.Operation, o.About))
+	}
 	switch {
 	case outcome.Problem == nil:
 		t.Operation.Status = store.Succeeded
@@ -178,10 +241,13 @@ func (o *Operation) commit(ctx context.Context, t store.Transition) error {
 	trying, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	err := retry.While(trying, store.ErrUnavailable, time.Second, func() error {
-		return bounded(ctx, func(ctx context.Context) error { return o.journal.db.Commit(ctx, t) })
+		return bounded(ctx, func(ctx context.Context) error { return o.journal.store(ctx, t) })
 	})
 	if err == nil && t.Opens {
 		close(o.opened)
+	}
+	if t.Resumes != "" && errors.Is(err, store.ErrFenced) {
+		return ErrDecided
 	}
 	return err
 }

@@ -22,6 +22,7 @@ type Outcome struct {
 	Created      bool             `json:"created,omitempty"`
 	Record       *record.Record   `json:"resource,omitempty"` // stored only where a replay may need it
 	Warnings     []string         `json:"warnings,omitempty"`
+	Terms        json.RawMessage  `json:"terms,omitempty"` // as in Operation
 }
 
 // ProviderText is what a provider said, with secrets scrubbed and hosts kept: fit for the log and for
@@ -45,6 +46,8 @@ func Problem(err error) *problem.Problem {
 			"the gateway keeps that until an operator has mended the store").Because(err)
 	case errors.Is(err, store.ErrFenced), errors.Is(err, ErrUnsettled):
 		return problem.New(problem.Interrupted, "this replica lost the operation before it could finish").Because(err)
+	case errors.Is(err, store.ErrClosed):
+		return problem.New(problem.Busy, "the namespace is being emptied")
 	case errors.Is(err, store.ErrStale):
 		return problem.New(problem.Busy, "another write changed the resource meanwhile")
 	}
@@ -59,7 +62,7 @@ func (o *Operation) Failure(err error) Outcome {
 	return outcome
 }
 
-// OutcomeOf reads how a stored operation ended. It is zero for one that is running.
+// OutcomeOf reads how a stored operation ended. One that has not has only its terms.
 func OutcomeOf(op *store.Operation) (outcome Outcome, err error) {
 	if op.Outcome != nil {
 		if err := json.Unmarshal(op.Outcome, &outcome); err != nil {

@@ -1,8 +1,11 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"iter"
+	"time"
 
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
@@ -26,6 +29,10 @@ type queries interface {
 	OperationTypes(ctx context.Context, namespace string) ([]string, error)
 	Keyed(context.Context, store.Idempotency) (op *store.Operation, same bool, err error)
 	Steps(ctx context.Context, operation string) ([]store.Step, error)
+	AwaitingSince(ctx context.Context, before time.Time, limit int) ([]*store.Operation, error)
+	Events(context.Context, store.EventFilter) ([]store.Event, error)
+	LastEvent(context.Context) (store.Event, error)
+	LastEventBefore(context.Context, time.Time) (store.Event, error)
 	Plan(ctx context.Context, stack store.Key, id string) ([]byte, error)
 }
 
@@ -47,9 +54,36 @@ func (r Reader) List(ctx context.Context, f store.Filter) ([]*record.Record, err
 	return openAll(r.db.List(ctx, f))
 }
 
+// All yields all that List would give with no limit, and ends after an error. It reads a page at a time,
+// whose size is the filter's limit if it has one.
+func (r Reader) All(ctx context.Context, f store.Filter) iter.Seq2[*record.Record, error] {
+	f.Limit = cmp.Or(f.Limit, 200)
+	return func(yield func(*record.Record, error) bool) {
+		for more := true; more; {
+			records, err := r.List(ctx, f)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, each := range records {
+				f.After = each.Key
+				if !yield(each, nil) {
+					return
+				}
+			}
+			more = len(records) == f.Limit
+		}
+	}
+}
+
 // Scan returns records of every namespace and kind, from the one after a uid.
 func (r Reader) Scan(ctx context.Context, after string, limit int) ([]*record.Record, error) {
 	return openAll(r.db.Scan(ctx, after, limit))
+}
+
+// Expiring returns records whose time has come, the earliest first, but for those that are postponed.
+func (r Reader) Expiring(ctx context.Context, now time.Time, limit int) ([]*record.Record, error) {
+	return openAll(r.db.Expiring(ctx, now, limit))
 }
 
 // Members returns an owner's members in the order of their addresses. A nil owner has none.

@@ -75,8 +75,9 @@ func (o *Operation) Intend(ctx context.Context, s *Step, lock Change) (err error
 	t := o.transition(lock)
 	t.Steps = []store.Step{s.encode()}
 	err = o.commit(ctx, t)
-	if errors.Is(err, store.ErrUnavailable) {
-		// It may have been committed all the same. Only this replica knows that no call followed.
+	if errors.Is(err, store.ErrUnavailable) && t.Resumes == "" {
+		// It may have been committed all the same. Only this replica knows that no call followed. An
+		// operation that it resumed is left to recovery: another replica may have resumed it instead.
 		undo, _ := o.report(s, s.Undone(err))
 		undo.Transition.Opens, undo.Transition.Idempotency = false, nil
 		leave := o.journal.attend(o.ID)
@@ -167,7 +168,7 @@ func (o *Operation) report(s *Step, r Result) (*report, Outcome) {
 	}
 	outcome.Record = r.Record
 	if o.OnObject() {
-		o.end(t, outcome)
+		o.end(&t, outcome)
 	}
 	return &report{Transition: t, Result: r.Record}, outcome
 }

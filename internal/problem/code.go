@@ -26,6 +26,10 @@ const (
 	StalePlan           Code = "stale_plan"
 	QuotaExceeded       Code = "quota_exceeded"
 	Canceled            Code = "canceled"
+	Rejected            Code = "rejected"
+	ApprovalLapsed      Code = "approval_lapsed"
+	AlreadyDecided      Code = "already_decided"
+	CursorExpired       Code = "cursor_expired"
 	PreconditionFailed  Code = "precondition_failed"
 	TooLarge            Code = "too_large"
 	Invalid             Code = "invalid"
@@ -60,6 +64,10 @@ var codes = map[Code]struct {
 	StalePlan:           {http.StatusConflict, false},
 	QuotaExceeded:       {http.StatusConflict, false},
 	Canceled:            {http.StatusConflict, false},
+	Rejected:            {http.StatusConflict, false},
+	ApprovalLapsed:      {http.StatusConflict, false},
+	AlreadyDecided:      {http.StatusConflict, false},
+	CursorExpired:       {http.StatusGone, false},
 	PreconditionFailed:  {http.StatusPreconditionFailed, false},
 	TooLarge:            {http.StatusRequestEntityTooLarge, false},
 	Invalid:             {http.StatusUnprocessableEntity, false},
@@ -85,4 +93,6 @@ func (c Code) Retryable() bool { return codes[c].retryable }
 func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }
 
 // Recent reports a code that the first release lacked. A config may use its name for a code of its own.
-func (c Code) Recent() bool { return c == QuotaExceeded }
+func (c Code) Recent() bool {
+	return slices.Contains([]Code{QuotaExceeded, Rejected, ApprovalLapsed, AlreadyDecided, CursorExpired}, c)
+}

@@ -53,6 +53,19 @@ func (r *Record) Gone(now time.Time) *Record {
 	return next
 }
 
+// Drifting is the record with a drift, which a sum tells from any other. With no sum, it has none.
+func (r *Record) Drifting(sum string, now time.Time) *Record {
+	next := r.Clone()
+	switch sum {
+	case "":
+		next.Drift, next.DriftedAt = "", time.Time{}
+	case r.Drift:
+	default:
+		next.Drift, next.DriftedAt = sum, now
+	}
+	return next
+}
+
 // Emptied is the record with no trace of an object.
 func (r *Record) Emptied(status store.Status) *Record {
 	next := r.Clone()

@@ -157,10 +157,14 @@ const (
 	Stack                // the members of a caller's document
 	Instance             // the members of a blueprint
 	Member               // one object or data source of an owner
+	Many                 // no record's kind, but that of the target of an operation that makes many writes
 )
 
 // StackType is the stored type of a stack. No provider's type can have this name.
 const StackType = "$stack"
+
+// RolloutType is the type of the target of a rollout.
+const RolloutType = "$rollout"
 
 // StackKey is the key of a stack.
 func StackKey(namespace, name string) store.Key {
@@ -174,6 +178,8 @@ func KindOf(storedType string) Kind {
 		return Stack
 	case strings.HasPrefix(storedType, catalog.BlueprintPrefix):
 		return Instance
+	case storedType == RolloutType || storedType == store.WholeNamespace:
+		return Many
 	}
 	return Object
 }
@@ -212,6 +218,11 @@ func (r *Record) TypeName(t *catalog.Type) string {
 		return t.As
 	}
 	return cmp.Or(r.As, r.Type)
+}
+
+// Outdated reports an instance whose blueprint t has been edited since its last write. The type may be nil.
+func (r *Record) Outdated(t *catalog.Type) bool {
+	return t != nil && t.Blueprint != nil && r.Notes.Origin != "" && r.Notes.Origin != t.Blueprint.Digest
 }
 
 // HasObject reports whether the record, as far as it knows, stands for something that exists.

@@ -85,7 +85,7 @@ func (r *reloader) reload(ctx context.Context) error {
 		return fmt.Errorf("provider %s needs `vault`, which takes a restart", cfg.Providers[i].Name)
 	}
 	types, err := compile(ctx, cfg, schemaCache(cfg), running.Catalog)
-	if err := errors.Join(err, cfg.Auth.CheckFiles()); err != nil {
+	if err := errors.Join(err, checkFiles(cfg)); err != nil {
 		return err
 	}
 	r.watch.add(cfg, types)

@@ -21,7 +21,9 @@ import (
 	"github.com/tofugate/tofugate/internal/fleet"
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/journal"
+	"github.com/tofugate/tofugate/internal/sweep"
 	"github.com/tofugate/tofugate/internal/tenant"
+	"github.com/tofugate/tofugate/internal/webhook"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -30,8 +32,8 @@ type Parts struct {
 	Catalog *catalog.Catalog
 	Pool    *tenant.Pool
 	Journal *journal.Journal
+	Sweeper *sweep.Sweeper
 
-	db      *store.Store
 	replica *store.Replica
 }
 
@@ -63,7 +65,7 @@ func WithParts(ctx context.Context, cfg *config.Config, log *slog.Logger, use fu
 	}
 	pool := tenant.NewPool(tenant.Options{Vault: secrets, Dir: cfg.Dir, Home: home, Log: log})
 	defer pool.Close()
-	return use(Parts{Catalog: types, Pool: pool, Journal: journal.New(db, replica, log), db: db, replica: replica})
+	return use(Parts{Catalog: types, Pool: pool, Journal: journal.New(db, replica, log), Sweeper: sweep.New(db, replica, log), replica: replica})
 }
 
 // Options are what the program that serves brings.
@@ -78,16 +80,17 @@ type Options struct {
 // Serve runs a gateway on its parts until the context ends.
 func (p Parts) Serve(ctx context.Context, cfg *config.Config, opts Options) error {
 	log := opts.Log
-	if err := cfg.Auth.CheckFiles(); err != nil {
+	if err := checkFiles(cfg); err != nil {
 		return err
 	}
 	server, listener, err := listen(cfg, log)
 	if err != nil {
 		return err
 	}
-	g := gateway.Start(ctx, cfg, p.Catalog, p.Pool, p.Journal, log)
+	g := gateway.Start(ctx, cfg, p.Catalog, p.Pool, p.Journal, p.Sweeper, log)
 	g.Version = opts.Version
-	fleets := fleet.Start(ctx, g, p.db, p.replica, log)
+	fleets := fleet.Start(g, p.Sweeper, log)
+	webhook.Start(g, log)
 	server.Handler = api.New(g, fleets, cfg, opts.Metrics, log)
 	reloading, stopReloading := context.WithCancel(ctx)
 	var reloads sync.WaitGroup
@@ -97,11 +100,14 @@ func (p Parts) Serve(ctx context.Context, cfg *config.Config, opts Options) erro
 	drain := func() {
 		stopReloading()
 		reloads.Wait()
-		fleets.Stop()
 		g.Stop()
-		fleets.Wait()
 	}
 	return run(ctx, server, listener, drain, log, func(url string) { opts.Listening(url, p.replica.ID) })
+}
+
+// checkFiles reads the files that are otherwise read only when they are used, so that a faulty one shows at once.
+func checkFiles(cfg *config.Config) error {
+	return errors.Join(cfg.Auth.CheckFiles(), webhook.CheckSecrets(cfg))
 }
 
 func listen(cfg *config.Config, log *slog.Logger) (*http.Server, net.Listener, error) {

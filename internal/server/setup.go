@@ -11,6 +11,7 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/internal/webhook"
 	"github.com/tofugate/tofugate/store"
 	"github.com/tofugate/tofugate/tofu"
 	"github.com/tofugate/tofugate/vault"
@@ -61,8 +62,9 @@ func compile(ctx context.Context, cfg *config.Config, schemaCache string, earlie
 	}
 	var faults config.Faults
 	if err == nil {
-		faults = types.CheckQuotas(cfg)
+		faults = types.CheckScopes(cfg)
 	}
+	faults = append(faults, webhook.CheckEvents(cfg)...)
 	for _, provider := range cfg.Providers {
 		faults = append(faults, provider.CheckExamples()...)
 	}
@@ -129,7 +131,7 @@ func openVault(cfg *config.Config, log *slog.Logger) (client *vault.Client, clos
 }
 
 func storeOptions(cfg *config.Config, secrets *vault.Client) store.Options {
-	opts := store.Options{URL: cfg.Store.URL, Dir: cfg.DataDir, Lease: cfg.Store.Lease}
+	opts := store.Options{URL: cfg.Store.URL, Dir: cfg.DataDir, Lease: cfg.Store.Lease, Revisions: cfg.Store.Revisions}
 	if cfg.Store.KeyFile != "" {
 		opts.Key = store.KeyFile(cfg.Store.KeyFile)
 	}

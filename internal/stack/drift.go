@@ -9,14 +9,16 @@ import (
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/store"
 )
 
-// Observe reads the objects of an instance's members. Its drift points at those that are not as their
-// last write left them. It records nothing, since only the holder of the owner's lock may.
+// Observe reads the objects of an owner's members. Its drift points at those that are not as their last
+// write left them. It records nothing, since only the holder of the owner's lock may write members. The type
+// is nil for a stack.
 func (s Stacks) Observe(ctx context.Context, t *catalog.Type, owner *record.Record) (engine.Observation, error) {
 	all := engine.Observation{Record: owner, Drift: []string{}}
-	if err := engine.Stranded(t, owner); err != nil {
+	if err := engine.Stranded(t, owner); err != nil && owner.Kind() != record.Stack {
 		return all, err
 	}
 	p, err := s.load(ctx, Request{Key: owner.Key, Owner: owner})
@@ -43,17 +45,38 @@ func (s Stacks) Observe(ctx context.Context, t *catalog.Type, owner *record.Reco
 	slices.Sort(all.Drift)
 	all.Warnings = p.report.allWarnings()
 	if err == nil {
-		all.Judge(s.inSync(ctx, t, owner))
+		all.Judge(s.undone(ctx, t, owner))
 	}
 	return all, err
 }
 
-// inSync plans an instance's own spec.
-func (s Stacks) inSync(ctx context.Context, t *catalog.Type, owner *record.Record) (bool, error) {
+// undone sums up what a write of an owner's own spec or document would undo, as in engine.Observation.
+func (s Stacks) undone(ctx context.Context, t *catalog.Type, owner *record.Record) (string, error) {
+	p, err := s.look(ctx, t, owner)
+	if err != nil || !p.Changes() {
+		return "", err
+	}
+	var parts []any
+	for _, m := range p.Members {
+		if m.Changes() {
+			parts = append(parts, m.Address, m.Change.Undone())
+		}
+	}
+	return engine.Sum(parts...), nil
+}
+
+// look plans an owner as it was last written.
+func (s Stacks) look(ctx context.Context, t *catalog.Type, owner *record.Record) (*Plan, error) {
+	if owner.Kind() == record.Stack {
+		d, err := document.Parse(withoutWriteOnlyValues(AppliedDocument(owner)))
+		if err != nil {
+			return nil, err
+		}
+		return s.Plan(ctx, Request{Key: owner.Key, Owner: owner, Permit: AllowAll, Document: d, Labels: owner.Labels, Look: true})
+	}
 	spec, err := t.Recall(owner.Spec)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	p, err := s.planInstance(ctx, owner, &engine.Desired{Type: t, Key: owner.Key, Region: owner.Region, Labels: owner.Labels, Spec: spec}, true)
-	return err == nil && !p.Changes(), err
+	return s.planInstance(ctx, owner, &engine.Desired{Type: t, Key: owner.Key, Region: owner.Region, Labels: owner.Labels, Spec: spec}, true)
 }

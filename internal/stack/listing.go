@@ -89,12 +89,7 @@ func (s Stacks) appliedGraph(owner *record.Record, valueOf func(*document.Node) 
 	if t := s.Catalog.Recorded(owner.Type); t != nil {
 		d = t.Blueprint.Document.(*document.Document)
 	} else if tree := owner.Notes.Document.Tree; !tree.IsNull() {
-		d, _ = document.Parse(tree.Rewrite("", func(n *doc.Node, _ string) *doc.Node {
-			if doc.Equal(n, Redacted) { // a write-only value
-				return &doc.Node{Kind: doc.Null}
-			}
-			return nil
-		}))
+		d, _ = document.Parse(withoutWriteOnlyValues(tree))
 	}
 	if d == nil {
 		return nil

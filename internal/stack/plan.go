@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
@@ -22,6 +23,7 @@ type Plan struct {
 	Owner, Goal *record.Record
 	New         bool
 	Edits       bool // it changes the owner
+	WriteOnly   bool // its document or inputs hold write-only values, which cannot be stored
 
 	Members  []*Member // in the graph's order
 	Removals []*Removal
@@ -39,7 +41,6 @@ type Plan struct {
 	remaining []string        // the types that the owner has once all is done
 	completes bool            // it makes a new owner whole, though it applies no document
 	immutable []problem.Fault // as in engine.Harm
-	writeOnly bool            // the request holds write-only values, which cannot be stored
 }
 
 // Removal is a record, or an object, that is no longer wanted.
@@ -62,6 +63,9 @@ type Removal struct {
 // Forgets reports a removal that leaves the object alone, and drops its record.
 func (r *Removal) Forgets() bool { return r.forget }
 
+// Imports reports a removal of an object that has no record yet.
+func (r *Removal) Imports() bool { return r.importFirst != nil }
+
 // Quiet reports a removal that is only the stack's own housekeeping.
 func (r *Removal) Quiet() bool { return r.Record.Notes.Data }
 
@@ -75,6 +79,14 @@ type Move struct {
 // mends reports a plan that changes records and applies no document, so that the last apply's status
 // and summary stand.
 func (p *Plan) mends() bool { return p.Goal != nil && p.graph == nil }
+
+// TTL is that of the document that the plan applies, or nil.
+func (p *Plan) TTL() *doc.Node {
+	if p.request.Document == nil {
+		return nil
+	}
+	return p.request.Document.TTL
+}
 
 // Changes reports whether the apply would change any member.
 func (p *Plan) Changes() bool {

@@ -289,7 +289,7 @@ func (p *planner) planMember(ctx context.Context, m *Member, written document.Sp
 func (p *planner) storeDocument(pass *document.Pass, inputs document.Inputs, values *doc.Node) {
 	r, goal := p.request, p.plan.Goal
 	secrets := traceSecrets(p.plan, pass)
-	p.plan.writeOnly = secrets.holdWriteOnly()
+	p.plan.WriteOnly = secrets.holdWriteOnly()
 	goal.Spec = secrets.storeInputs(r.Document, inputs, values, r.Texts)
 	if !p.report.private {
 		goal.Notes.Document = secrets.storeDocument(r.Document)

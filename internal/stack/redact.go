@@ -1,17 +1,42 @@
 package stack
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/expr"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
 // Redacted stands in a stored or shown document for a value that is not there. No document may hold
 // it, so one that is sent back is refused, and never applied with a secret missing.
 var Redacted = &doc.Node{Kind: doc.Map, Fields: []doc.Field{{Key: "$redacted", Value: &doc.Node{Kind: doc.Bool, Text: "true"}}}}
+
+// AppliedDocument is the document that was last applied to a stack, with its inputs under `values`. It holds
+// every sensitive value, and Redacted for each write-only one. It is nil if none has been applied.
+func AppliedDocument(owner *record.Record) *doc.Node {
+	tree, values := owner.Notes.Document.Tree, owner.Spec.Tree
+	switch {
+	case tree.IsNull():
+		return nil
+	case values.IsNull() || len(values.Fields) == 0:
+		return tree
+	}
+	return tree.With("values", values)
+}
+
+// withoutWriteOnlyValues makes a stored document one that can be parsed, though not applied.
+func withoutWriteOnlyValues(tree *doc.Node) *doc.Node {
+	return cmp.Or(tree, &doc.Node{}).Rewrite("", func(n *doc.Node, _ string) *doc.Node {
+		if doc.Equal(n, Redacted) {
+			return &doc.Node{Kind: doc.Null}
+		}
+		return nil
+	})
+}
 
 func (s secrets) storeDocument(d *document.Document) (stored catalog.Stored) {
 	for name, level := range s.inputs {

@@ -84,6 +84,7 @@ func (p *Plan) lock(operation string) journal.Change {
 	held.Status, held.As, held.Spec = store.Creating, p.Goal.As, p.Goal.Spec
 	held.Labels, held.Refs = p.Goal.Labels, p.Goal.Refs
 	held.Region, held.Defaults = p.Goal.Region, p.Goal.Defaults
+	held.ExpiresAt, held.ExpiresBy = p.Goal.ExpiresAt, p.Goal.ExpiresBy
 	return journal.Change{After: held, Targets: p.targets}
 }
 
@@ -213,6 +214,7 @@ func (r *runner) finished() *record.Record {
 		return nil
 	}
 	if !p.mends() {
+		owner = owner.Drifting("", time.Time{})
 		owner.State, owner.ObservedAt = storeTree(r.outputs), journal.Now()
 		owner.Notes.Summary = p.count(r.results.succeeded)
 	}

@@ -9,19 +9,20 @@ import (
 	"fmt"
 
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/store"
 )
 
-// Saved is a plan that awaits approval. It keeps the request, which is planned again at the apply, and
+// Saved is a plan that is yet to be applied. It keeps the request, which is planned again at the apply, and
 // must then come to the same. Its gob form is a stored format: unlike JSON, that keeps each scalar's
 // text and position.
 type Saved struct {
 	Types []string // whoever reads or applies it must be allowed to read these
 
-	Tree, Values       *doc.Node
+	Tree, Values, TTL  *doc.Node
 	Texts              map[string]string
 	Replace            []string
 	Owner              string // the uid and version of the owner that it was made against
@@ -38,13 +39,13 @@ func versionOf(owner *record.Record) string {
 
 // Save keeps the plan of a document under an id, together with how it is shown.
 func (s Stacks) Save(ctx context.Context, p *Plan, id string, redacted, revealed []byte) error {
-	if p.writeOnly {
+	if p.WriteOnly {
 		return problem.New(problem.Invalid, "the request holds write-only values, which are never stored, so its plan cannot be saved; "+
 			"apply it with PUT, or take those values from $ephemeral")
 	}
 	r := p.request
 	saved := &Saved{
-		Types: p.Goal.Notes.Types, Tree: r.Document.Tree(), Values: r.Document.Values, Texts: r.Texts,
+		Types: p.Goal.Notes.Types, Tree: r.Document.Tree(), Values: r.Document.Values, TTL: r.Document.TTL, Texts: r.Texts,
 		Owner: versionOf(r.Owner), Digest: p.digest(), Redacted: redacted, Revealed: revealed,
 	}
 	for _, address := range r.Replace {
@@ -81,6 +82,7 @@ func (s Stacks) Replan(ctx context.Context, r Request, saved *Saved) (*Plan, err
 	if r.Document, err = document.Parse(tree); err != nil {
 		return nil, err
 	}
+	r.Document.TTL = saved.TTL
 	r.Texts, r.Replace = saved.Texts, make([]document.Address, len(saved.Replace))
 	for i, text := range saved.Replace {
 		if r.Replace[i], err = document.ParseAddress(text); err != nil {
@@ -94,7 +96,27 @@ func (s Stacks) Replan(ctx context.Context, r Request, saved *Saved) (*Plan, err
 	return p, err
 }
 
-// digest is the same for two plans that do the same. What goes into it is a stored format.
+// Digest is the same for two plans that do the same, with the same values from rules.
+func (p *Plan) Digest() string {
+	parts := []any{p.digest(), p.Goal == nil}
+	if p.Goal != nil {
+		parts = append(parts, p.Goal.Notes.Origin, p.Goal.Spec.Tree)
+	}
+	for _, m := range p.Members {
+		if m.Changes() {
+			parts = append(parts, m.Change.Digest())
+		}
+	}
+	for _, r := range p.Removals {
+		parts = append(parts, r.Change.Digest())
+	}
+	for _, m := range p.Moves {
+		parts = append(parts, m.From, m.Record.Address)
+	}
+	return engine.Sum(parts...)
+}
+
+// digest is the same for two plans that show the same. What goes into it is a stored format.
 func (p *Plan) digest() []byte {
 	sum := sha256.New()
 	for _, m := range p.Members {

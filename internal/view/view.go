@@ -26,10 +26,10 @@ func Resource(t *catalog.Type, r *record.Record, reveal bool) *client.Resource {
 		Status: string(r.Status), Revision: r.Revision, Labels: orEmpty(r.Labels), Refs: orEmpty(r.Refs),
 		Spec: v.Spec(r.Spec).AppendJSON(nil), State: v.State(r.State).AppendJSON(nil),
 		Warnings: []string{}, Operation: cmp.Or(r.Lock, r.Operation),
-		CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt, ObservedAt: r.ObservedAt,
+		CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt, ObservedAt: r.ObservedAt, ExpiresAt: r.ExpiresAt, DriftedAt: r.DriftedAt,
 	}
 	shown.Redacted = v.Redacted
-	shown.Outdated = t != nil && t.Blueprint != nil && r.Notes.Origin != "" && r.Notes.Origin != t.Blueprint.Digest
+	shown.Outdated = r.Outdated(t)
 	return shown
 }
 
@@ -155,6 +155,7 @@ func Stack(owner *record.Record, reveal bool) *client.Stack {
 		Namespace: owner.Namespace, Name: owner.Name, Status: string(owner.Status), Revision: owner.Revision,
 		Outputs: v.State(owner.State).AppendJSON(nil), Redacted: []string{}, Summary: client.Summary(owner.Notes.Summary),
 		Warnings: []string{}, Operation: cmp.Or(owner.Lock, owner.Operation), CreatedAt: owner.CreatedAt, UpdatedAt: owner.UpdatedAt,
+		ExpiresAt: owner.ExpiresAt, DriftedAt: owner.DriftedAt,
 	}
 	for _, pointer := range v.Redacted {
 		shown.Redacted = append(shown.Redacted, "/outputs"+strings.TrimPrefix(pointer, "/state"))

@@ -3,7 +3,7 @@ listen: ":8443"
 tls: {cert_file: tls.crt, key_file: tls.key}
 data_dir: /var/lib/gate
 wait: 5s
-limits: {body: 1MiB, operations: 8, buffered: 2MB, rate: 90/m}
+limits: {body: 1MiB, operations: 8, streams: 4, buffered: 2MB, rate: 90/m}
 store:
   url: ${env.DATABASE_URL}
   vault_transit: transit/new
@@ -11,6 +11,7 @@ store:
   old_vault_transit: transit/old
   lease: 3s
   retention: 1d12h
+  revisions: 5
 install: {dirs: [plugins], offline: true, lock_file: .terraform.lock.hcl, tofu_mirror: "https://example.com/tofu", tofu_key_file: tofu.asc}
 auth:
   protect: [metrics]

@@ -21,6 +21,15 @@ const (
 // ==. The zero Address is the top of a document.
 type Address struct{ text string }
 
+// GobEncode and GobDecode let a stored request hold an address.
+func (a Address) GobEncode() ([]byte, error) { return []byte(a.text), nil }
+
+// GobDecode reads what GobEncode writes.
+func (a *Address) GobDecode(text []byte) error {
+	a.text = string(text)
+	return nil
+}
+
 // Step is one part of an address: a name, or a position in a list.
 type Step struct {
 	Name    string

@@ -23,6 +23,7 @@ type Document struct {
 	Inputs         []*Input
 	Outputs        []*Output
 	Values         *doc.Node // what stands under `values`, for Bind; nil if nothing does
+	TTL            *doc.Node // what stands under `ttl`, which may be null, and is not checked; nil if nothing does
 
 	tree      *doc.Node
 	top       *module
@@ -30,7 +31,7 @@ type Document struct {
 	blueprint bool
 }
 
-// Tree returns the document as it was written, less its `values`. Parse accepts it.
+// Tree returns the document as it was written, less its `values` and its `ttl`. Parse accepts it.
 func (d *Document) Tree() *doc.Node { return d.tree }
 
 //go:embed schema.json
@@ -85,9 +86,13 @@ func parse(root *doc.Node, blueprint bool) (*Document, error) {
 	if p.refuseRedacted(root, at); p.err() != nil {
 		return nil, p.err()
 	}
-	d.top = p.readModule("", root, at, topKeys)
+	keys := topKeys
+	if !blueprint { // an instance has its own
+		keys, d.TTL = append(slices.Clone(keys), "ttl"), root.Get("ttl")
+	}
+	d.top = p.readModule("", root, at, keys)
 	d.Inputs, d.Outputs = d.top.inputs, d.top.outputs
-	d.tree = root.Without("values")
+	d.tree = root.Without("values", "ttl")
 	for _, f := range root.Fields {
 		if !f.Value.IsNull() {
 			p.setting(d, f, at.field(f))
