@@ -31,6 +31,8 @@ func Commands(compile Compiler) []*cobra.Command {
 	return []*cobra.Command{
 		planCommand(), applyCommand(), destroyCommand(), whyCommand(), importCommand(), outputCommand(), stateCommand(),
 		exportCommand(), fleetCommand(compile),
+		historyCommand(), restoreCommand(), eventsCommand(), driftCommand(), renewCommand(), rolloutCommand(), emptyCommand(),
+		approvalsCommand(), approveCommand(), rejectCommand(),
 	}
 }
 
@@ -60,7 +62,7 @@ func Exit(err error, stderr io.Writer) int {
 type session struct {
 	*cobra.Command
 	url, token, namespace, color string
-	json, reveal                 bool
+	json, reveal, needsNamespace bool
 	source                       source
 
 	client   *client.Client
@@ -89,6 +91,12 @@ func newSession(use, short string, run func(s *session, ctx context.Context, arg
 
 // inNamespace makes the command need a namespace.
 func (s *session) inNamespace() *session {
+	s.needsNamespace = true
+	return s.inAnyNamespace()
+}
+
+// inAnyNamespace lets the command take a namespace.
+func (s *session) inAnyNamespace() *session {
 	s.Flags().StringVarP(&s.namespace, "namespace", "n", os.Getenv("TOFUGATE_NAMESPACE"), "the namespace, or set $TOFUGATE_NAMESPACE")
 	s.completeFlag("namespace", s.completeNamespace)
 	return s
@@ -131,7 +139,7 @@ func (s *session) connect() error {
 	if s.color != "auto" && s.color != "always" && s.color != "never" {
 		return fmt.Errorf("--color must be auto, always or never, not %q", s.color)
 	}
-	if s.Flags().Lookup("namespace") != nil && s.namespace == "" {
+	if s.needsNamespace && s.namespace == "" {
 		return errors.New("name a namespace, with -n or TOFUGATE_NAMESPACE")
 	}
 	s.client = s.dial()
@@ -159,6 +167,9 @@ func printJSON(w io.Writer, result any) error {
 func (s *session) report(err error) error {
 	if _, said := errors.AsType[exitCode](err); said || err == nil {
 		return err
+	}
+	if awaiting, ok := errors.AsType[*client.AwaitingApproval](err); ok {
+		return s.reportAwaiting(awaiting.Operation)
 	}
 	p, ok := errors.AsType[*client.Problem](err)
 	if ok && s.json {

@@ -33,6 +33,18 @@ func (s *session) completeArgument(c *cobra.Command, args []string, prefix strin
 		return s.offer(prefix, func(ctx context.Context, c *client.Client) []string {
 			return namesOf(c.Stacks(ctx, s.namespace), func(stack *client.Stack) string { return stack.Name })
 		})
+	case "NAMESPACE":
+		return s.completeNamespace(c, args, prefix)
+	case "TYPE/NAME":
+		return s.offer(prefix, func(ctx context.Context, c *client.Client) []string {
+			return slices.Concat(
+				namesOf(c.List(ctx, s.namespace, "", largePages), func(r *client.Resource) string { return r.Type + "/" + r.Name }),
+				namesOf(c.Stacks(ctx, s.namespace), func(stack *client.Stack) string { return "stack/" + stack.Name }))
+		})
+	case "OPERATION":
+		return s.offer(prefix, func(ctx context.Context, c *client.Client) []string {
+			return namesOf(c.Operations(ctx, s.namespace, client.Where("status", "awaiting_approval")), func(op *client.Operation) string { return op.ID })
+		})
 	case "ADDRESS":
 		return s.completeAddress(c, args, prefix)
 	case "NAME":

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf8"
 
 	"github.com/mattn/go-isatty"
@@ -81,6 +82,38 @@ func paragraph(text string) string {
 		lines[i] = plain(lines[i])
 	}
 	return strings.Join(lines, "\n    | ")
+}
+
+// table prints rows in columns. The first row heads them.
+func (p *printer) table(rows [][]string) {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(columns, plain(cell), "\t")
+		}
+		fmt.Fprintln(columns)
+	}
+	_ = columns.Flush() // a builder takes every write
+	for line := range strings.Lines(text.String()) {
+		p.line("%s", strings.TrimRight(line, " \n"))
+	}
+}
+
+// tableOr prints a sentence in place of a table that has only its head.
+func (p *printer) tableOr(rows [][]string, otherwise string) {
+	if len(rows) == 1 {
+		p.line("%s", otherwise)
+		return
+	}
+	p.table(rows)
+}
+
+// block prints an object in full, under a name.
+func (p *printer) block(name string, object map[string]any) {
+	p.line("%s {", plain(name))
+	diff{printer: p, whole: true}.fields(1, "", nil, object)
+	p.line("}")
 }
 
 func (p *printer) notice(s style, label, text string) {

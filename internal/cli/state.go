@@ -61,9 +61,7 @@ func (s *session) showState(ctx context.Context, args []string) error {
 	}
 	return s.show(m, func() {
 		s.out.line("%s", s.out.paint(bold, plain(fmt.Sprintf("# %s (%s)", m.Address, strings.Join(facts, ", ")))))
-		s.out.line("%s {", plain(m.Address))
-		diff{printer: s.out, whole: true}.fields(1, "", nil, redacted(m.State, "/state", m.Redacted))
-		s.out.line("}")
+		s.out.block(m.Address, redacted(m.State, "/state", m.Redacted))
 	})
 }
 
