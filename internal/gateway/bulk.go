@@ -232,17 +232,17 @@ func (b *bulk) verdict() error {
 	if len(left) == 0 {
 		return nil
 	}
-	var faults []problem.Fault
-	var code problem.Code
-	status := 0
-	for _, it := range left[:min(len(left), 100)] {
-		why := cmp.Or(it.Problem, problem.New(problem.InUse, "its deletion awaits approval, as the operation %s", it.Operation))
-		code, status = cmp.Or(code, why.Code), cmp.Or(status, why.Status)
-		name := fmt.Sprintf("%s/%s/%s", it.Key.Namespace, b.gateway.Snapshot().as(it.Key.Type), it.Key.Name)
-		faults = append(faults, problem.Fault{Detail: name + ": " + why.Detail})
+	why := func(it *item) *problem.Problem {
+		return cmp.Or(it.Problem, problem.New(problem.InUse, "its deletion awaits approval, as the operation %s", it.Operation))
 	}
-	failure := problem.Of(code, faults...)
-	failure.Status, failure.Retryable = status, false
+	var faults []problem.Fault
+	for _, it := range left[:min(len(left), 100)] {
+		name := fmt.Sprintf("%s/%s/%s", it.Key.Namespace, b.gateway.Snapshot().as(it.Key.Type), it.Key.Name)
+		faults = append(faults, problem.Fault{Detail: name + ": " + why(it).Detail})
+	}
+	first := why(left[0])
+	failure := problem.Of(first.Code, faults...)
+	failure.Status, failure.Retryable = first.Status, first.Retryable
 	return halt{failure}
 }
 
