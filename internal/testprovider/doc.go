@@ -5,9 +5,10 @@
 // Its config is all optional: `url` and `token` (sensitive) lead test_object to
 // its backend, and test_process reports `label`.
 //
-// Attributes below are optional strings unless said otherwise. Every resource has
-// a computed `id`, which lasts through updates. It is random, unless the backend
-// gives it. Only test_object and test_identity can be imported.
+// Attributes below are optional strings unless said otherwise. Every resource but
+// test_named has a computed `id`, which lasts through updates. It is random, unless
+// the backend gives it. Only test_object, test_identity, test_listed and test_named
+// can be imported, and only the last two can be listed.
 //
 // # test_nested
 //
@@ -91,6 +92,25 @@
 //
 //	create object: POST http://127.0.0.1:4000/objects: status 503: BODY
 //	update object: Put "http://127.0.0.1:4000/objects/obj-1": dial tcp 127.0.0.1:4000: connect: connection refused
+//
+// # test_listed
+//
+// It is test_object with an identity: the required `id`, and the optional `name`,
+// which an import ignores.
+//
+// # test_named
+//
+// An object of the same backend with no `id`. It has the required `name`, which
+// requires replacement, and `owner`. Its identity is {name}, and its import id is the name.
+//
+// # Lists
+//
+// Both call GET /search, and give each object's name as its display name. The filter has:
+//
+//	name     a prefix of the names to list; validation refuses an empty one
+//	endless  a bool; if true, objects that do not exist follow the real ones for ever
+//
+// An object with the value "unlistable" ends the list with an error that names it.
 //
 // # Data sources
 //

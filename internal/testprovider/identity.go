@@ -89,6 +89,9 @@ func (identityResource) Create(ctx context.Context, req resource.CreateRequest, 
 
 func (identityResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	m := identityModel{ID: types.StringValue(req.ID), Generation: types.Int64Value(1)}
+	if req.ID == "" {
+		resp.Diagnostics.Append(req.Identity.GetAttribute(ctx, path.Root("id"), &m.ID)...)
+	}
 	resp.Diagnostics.Append(m.store(ctx, &resp.State, resp.Identity, resp.Private)...)
 }
 

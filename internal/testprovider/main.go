@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
@@ -52,6 +53,15 @@ func (p *testProvider) Resources(context.Context) []func() resource.Resource {
 		newNested, newDynamic, newWriteOnly, newVersioned, newInconsistent,
 		func() resource.Resource { return identityResource{} },
 		func() resource.Resource { return objectResource{p} },
+		func() resource.Resource { return listedResource{objectResource{p}} },
+		func() resource.Resource { return namedResource{p} },
+	}
+}
+
+func (p *testProvider) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{
+		func() list.ListResource { return lister{p, "test_listed", listedIdentityOf} },
+		func() list.ListResource { return lister{p, "test_named", namedIdentityOf} },
 	}
 }
 

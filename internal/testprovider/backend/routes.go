@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -28,6 +29,9 @@ func (b *Backend) routes() http.Handler {
 	mux.Handle("POST /objects", b.handle(b.create))
 	mux.Handle("GET /objects", b.handle(func(sent Object) answer {
 		return answer{http.StatusOK, b.named(sent.Name), Read}
+	}))
+	mux.Handle("GET /search", b.handle(func(Object) answer {
+		return answer{http.StatusOK, slices.Clone(b.objects), Read}
 	}))
 	mux.Handle("GET /objects/{id}", b.handleStored(func(stored, _ Object) answer {
 		return answer{http.StatusOK, stored, Read}
