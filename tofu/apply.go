@@ -51,7 +51,7 @@ func (p *Provider) Apply(ctx context.Context, plan *Plan) (Object, Diagnostics, 
 	}
 
 	var resp wire.ApplyResourceChange_Response
-	warnings, err := p.send(ctx, "ApplyResourceChange", t.name, req, &resp)
+	warnings, err := p.send(ctx, "ApplyResourceChange", t.name, p.unary("ApplyResourceChange", req, &resp))
 	if _, answered := errors.AsType[Diagnostics](err); err != nil && !answered {
 		return prior, warnings, err
 	}

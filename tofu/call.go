@@ -19,18 +19,25 @@ var errReported = errors.New("the provider reported errors")
 // call makes one RPC. When the error is a Diagnostics, resp holds the answer all
 // the same.
 func (p *Provider) call(ctx context.Context, method, typeName string, req, resp proto.Message) (Diagnostics, error) {
+	return p.admit(ctx, method, typeName, p.unary(method, req, resp))
+}
+
+// exchange is the traffic of one RPC.
+type exchange func(context.Context) (Diagnostics, error)
+
+// admit sends an RPC once the reclaimer lets it in.
+func (p *Provider) admit(ctx context.Context, method, typeName string, rpc exchange) (Diagnostics, error) {
 	if err := p.reclaimer.enter(ctx); err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", ErrNoAnswer, method, err)
 	}
 	defer p.reclaimer.leave()
-	return p.send(ctx, method, typeName, req, resp)
+	return p.send(ctx, method, typeName, rpc)
 }
 
-// send is call for one that the reclaimer has let in. It goes through the Around
-// hook if there is one.
-func (p *Provider) send(ctx context.Context, method, typeName string, req, resp proto.Message) (Diagnostics, error) {
+// send runs an RPC, through the Around hook if there is one.
+func (p *Provider) send(ctx context.Context, method, typeName string, rpc exchange) (Diagnostics, error) {
 	if p.around == nil {
-		return p.invoke(ctx, method, req, resp)
+		return rpc(ctx)
 	}
 	var (
 		sent     bool
@@ -40,7 +47,7 @@ func (p *Provider) send(ctx context.Context, method, typeName string, req, resp 
 	refusal := p.around(ctx, method, typeName, func(ctx context.Context) error {
 		if !sent { // A hook that retried an apply could make an object twice.
 			sent = true
-			warnings, err = p.invoke(ctx, method, req, resp)
+			warnings, err = rpc(ctx)
 		}
 		switch {
 		case err == nil:
@@ -59,6 +66,10 @@ func (p *Provider) send(ctx context.Context, method, typeName string, req, resp 
 	default:
 		return nil, fmt.Errorf("%s was not sent: the Around hook skipped it", method)
 	}
+}
+
+func (p *Provider) unary(method string, req, resp proto.Message) exchange {
+	return func(ctx context.Context) (Diagnostics, error) { return p.invoke(ctx, method, req, resp) }
 }
 
 func (p *Provider) invoke(ctx context.Context, method string, req, resp proto.Message) (Diagnostics, error) {

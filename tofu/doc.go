@@ -17,6 +17,7 @@
 // [Schema.Encode], and get it back with [Schema.Decode], or with
 // [Provider.Upgrade] if the provider has changed since. [Provider.Read]
 // refreshes it, and [Provider.Import] adopts one that was made elsewhere.
+// [Provider.List] finds such objects, for [Provider.ImportIdentity].
 //
 // [Provider.ReadData] reads a data source. [Provider.OpenEphemeral] gives a value
 // that lasts until it is closed.

@@ -92,16 +92,30 @@ func (described description) decode() (*Schema, error) {
 	if s.Functions, err = d.functions(w.GetFunctions()); err != nil {
 		return nil, fmt.Errorf("function %w", err)
 	}
+	if s.Lists, err = d.types(w.GetListResourceSchemas()); err != nil {
+		return nil, fmt.Errorf("list of %w", err)
+	}
 	for name, identity := range described.identities.GetIdentitySchemas() {
-		types := map[string]cty.Type{}
-		for _, a := range identity.GetIdentityAttributes() {
-			if types[a.GetName()], err = d.valueType(a.GetType()); err != nil {
-				return nil, fmt.Errorf("identity of %s: %s: %w", name, a.GetName(), err)
-			}
+		if s.identities[name], err = d.identity(identity); err != nil {
+			return nil, fmt.Errorf("identity of %s: %w", name, err)
 		}
-		s.identities[name] = identitySchema{version: identity.GetVersion(), ty: cty.Object(types)}
 	}
 	return s, nil
+}
+
+func (d schemaDecoder) identity(w *wire.ResourceIdentitySchema) (identitySchema, error) {
+	types, attributes := map[string]cty.Type{}, map[string]*Attribute{}
+	for _, a := range w.GetIdentityAttributes() {
+		ty, err := d.valueType(a.GetType())
+		if err != nil {
+			return identitySchema{}, fmt.Errorf("%s: %w", a.GetName(), err)
+		}
+		types[a.GetName()] = ty
+		attributes[a.GetName()] = &Attribute{
+			Type: ty, Description: a.GetDescription(), Required: a.GetRequiredForImport(), Optional: !a.GetRequiredForImport(),
+		}
+	}
+	return identitySchema{version: w.GetVersion(), ty: cty.Object(types), block: &Block{Attributes: attributes}}, nil
 }
 
 func (d schemaDecoder) types(schemas map[string]*wire.Schema) (map[string]*Type, error) {

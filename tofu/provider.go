@@ -118,7 +118,7 @@ func (p *Provider) Close() { p.process.Close() }
 // often with an error beside the state of what it had made so far. A provider
 // built on SDKv2 is of no further use, so Close it once they have.
 func (p *Provider) Stop(ctx context.Context) error {
-	_, err := p.send(ctx, "StopProvider", "", &wire.StopProvider_Request{}, &wire.StopProvider_Response{})
+	_, err := p.send(ctx, "StopProvider", "", p.unary("StopProvider", &wire.StopProvider_Request{}, &wire.StopProvider_Response{}))
 	return err
 }
 

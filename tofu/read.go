@@ -2,6 +2,7 @@ package tofu
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -94,10 +95,39 @@ func (p *Provider) Import(ctx context.Context, typeName, id string) (Object, Dia
 	if !utf8.ValidString(id) {
 		return Object{}, nil, errors.New("the import id is not valid UTF-8")
 	}
+	return p.importObject(ctx, t, id, nil)
+}
+
+// ImportIdentity is [Provider.Import] for an object that is named by its
+// identity: a JSON object that fits [Schema.Identity], and may leave out the
+// optional attributes. For a type that has none, the error is
+// [ErrImportNotSupported].
+func (p *Provider) ImportIdentity(ctx context.Context, typeName string, identity json.RawMessage) (Object, Diagnostics, error) {
+	t, err := p.schema.resource(typeName)
+	if err != nil {
+		return Object{}, nil, err
+	}
+	if !t.identity.exists() {
+		return Object{}, nil, fmt.Errorf("%w: %s has no identity", ErrImportNotSupported, typeName)
+	}
+	if err := t.identity.checkRequired(identity); err != nil {
+		return Object{}, nil, err
+	}
+	encoded, err := t.identity.encode(identity)
+	if err != nil {
+		return Object{}, nil, err
+	}
+	return p.importObject(ctx, t, "", encoded)
+}
+
+// importObject takes either an id or an identity.
+func (p *Provider) importObject(ctx context.Context, t resourceType, id string, identity *wire.ResourceIdentityData) (Object, Diagnostics, error) {
+	typeName := t.name
 	var resp wire.ImportResourceState_Response
 	warnings, err := p.call(ctx, "ImportResourceState", typeName, &wire.ImportResourceState_Request{
 		TypeName:           typeName,
 		Id:                 id,
+		Identity:           identity,
 		ClientCapabilities: capabilities,
 	}, &resp)
 	if cannotImport(typeName, err) {

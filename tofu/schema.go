@@ -18,6 +18,8 @@ type Schema struct {
 	DataSources map[string]*Type
 	Ephemerals  map[string]*Type
 	Functions   map[string]*Function
+	// Lists describes the filter of each resource type that [Provider.List] takes.
+	Lists map[string]*Type
 
 	build        string // The id of the binary that gave it, if that has one.
 	identities   map[string]identitySchema
@@ -32,9 +34,14 @@ type Schema struct {
 type identitySchema struct {
 	version int64
 	ty      cty.Type
+	block   *Block
 }
 
-// Type is a resource type, a data source or an ephemeral resource type.
+// Identity describes the identity of a resource type, and is nil if it has none.
+// The attributes that an import needs are Required, and the others Optional.
+func (s *Schema) Identity(typeName string) *Block { return s.identities[typeName].block }
+
+// Type is a resource type, a data source, an ephemeral resource type or the filter of a list.
 type Type struct {
 	Version int64
 	// Description and Deprecated are the block's, for a list that must not build it.

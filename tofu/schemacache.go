@@ -65,7 +65,7 @@ type schemaFile struct{ path, build string }
 
 // schemaFileFormat must change with packedSchema, and whenever schemaDecoder comes
 // to refuse what it once took.
-const schemaFileFormat = "3"
+const schemaFileFormat = "4"
 
 func (f schemaFile) sum(content []byte) []byte {
 	hash := sha256.New()
@@ -103,8 +103,8 @@ func (f schemaFile) write(d description) error {
 // packedSchema is a description in pieces of protobuf, so that a type can stay
 // packed until it is used.
 type packedSchema struct {
-	Provider, Identities               []byte // The two answers, less the types.
-	Resources, DataSources, Ephemerals packedTypes
+	Provider, Identities                      []byte // The two answers, less the types.
+	Resources, DataSources, Ephemerals, Lists packedTypes
 }
 
 type packedTypes map[string]packedType
@@ -138,6 +138,7 @@ func pack(d description) (_ packedSchema, err error) {
 		Resources:   types(w.GetResourceSchemas()),
 		DataSources: types(w.GetDataSourceSchemas()),
 		Ephemerals:  types(w.GetEphemeralResourceSchemas()),
+		Lists:       types(w.GetListResourceSchemas()),
 	}
 	return packed, err
 }
@@ -152,6 +153,7 @@ func (p packedSchema) unpack() (*Schema, error) {
 		return nil, err
 	}
 	s.Resources, s.DataSources, s.Ephemerals = p.Resources.unpack(), p.DataSources.unpack(), p.Ephemerals.unpack()
+	s.Lists = p.Lists.unpack()
 	return s, nil
 }
 

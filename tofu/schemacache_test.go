@@ -2,6 +2,7 @@ package tofu_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/tofugate/tofugate/internal/testenv"
 	"github.com/tofugate/tofugate/tofu"
+	"github.com/tofugate/tofugate/tofu/internal/executable"
 )
 
 // schemaRig is a provider's file that a test may swap, and a cache for its schema.
@@ -66,6 +68,29 @@ func TestACachedSchemaNeedsNoProcess(t *testing.T) {
 		r.gives(original)
 		if _, err := tofu.ReadSchema(t.Context(), r.binary, ""); err == nil {
 			t.Error("the binary still runs, so the test shows nothing")
+		}
+	}
+}
+
+func TestACachedSchemaFromBeforeListsIsNotServed(t *testing.T) {
+	t.Parallel()
+	original := testenv.TestProvider(t, 1)
+	r := newSchemaRig(t, original)
+	r.gives(original)
+	build, err := executable.Read(original)
+	r.must(err)
+	file, err := os.ReadFile(r.cache)
+	r.must(err)
+
+	// A type that is renamed in the file shows whether the schema came from there.
+	content := bytes.ReplaceAll(file[sha256.Size:], []byte("test_object"), []byte("test_OBJECT"))
+	for format, served := range map[string]bool{"3": false, "4": true} {
+		sum := sha256.Sum256(append([]byte(format+"\n"+build.ID+"\n"), content...))
+		r.must(os.WriteFile(r.cache, append(sum[:], content...), 0o600))
+		schema, err := tofu.ReadSchema(t.Context(), r.binary, r.cache)
+		r.must(err)
+		if got := schema.Resources["test_OBJECT"] != nil; got != served || schema.Lists["test_listed"] == nil {
+			t.Errorf("format %s: served = %t, with the lists %v", format, got, schema.Lists)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -90,6 +92,21 @@ func requireKnown(v cty.Value) error {
 }
 
 func (s identitySchema) exists() bool { return s.ty != cty.NilType }
+
+// checkRequired refuses an identity that an import cannot use. Providers do not
+// check, and may take what is missing for an empty string.
+func (s identitySchema) checkRequired(identity json.RawMessage) error {
+	var given map[string]json.RawMessage
+	if err := json.Unmarshal(identity, &given); err != nil || given == nil {
+		return errors.New("identity: an object is required")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.block.Attributes)) {
+		if s.block.Attributes[name].Required && isNullJSON(given[name]) {
+			return fmt.Errorf("identity: %s is required", name)
+		}
+	}
+	return nil
+}
 
 // encode returns nil where there is no identity to send.
 func (s identitySchema) encode(identity json.RawMessage) (*wire.ResourceIdentityData, error) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -134,7 +135,39 @@ func (p *Process) Done() <-chan struct{} { return p.child.done }
 // Invoke makes one call. If the process died under it, the error says how, with
 // the panic trace if there is one.
 func (p *Process) Invoke(ctx context.Context, method string, req, resp any) error {
-	err := p.conn.Invoke(ctx, method, req, resp)
+	return p.explain(ctx, p.conn.Invoke(ctx, method, req, resp))
+}
+
+// Stream makes a call that has many answers. Each is read into event, and then
+// next says whether to go on. Errors are as for Invoke.
+func (p *Process) Stream(ctx context.Context, method string, req, event any, next func() bool) error {
+	ctx, cancel := context.WithCancel(ctx) // This is what tells the provider to stop sending.
+	defer cancel()
+	stream, err := p.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method)
+	if err != nil {
+		return p.explain(ctx, err)
+	}
+	// A send to a stream that has ended gives io.EOF, and the receive then says why.
+	if err := stream.SendMsg(req); err != nil && !errors.Is(err, io.EOF) {
+		return p.explain(ctx, err)
+	}
+	if err := stream.CloseSend(); err != nil {
+		return p.explain(ctx, err)
+	}
+	for {
+		switch err := stream.RecvMsg(event); {
+		case errors.Is(err, io.EOF):
+			return ctx.Err() // A provider whose context has ended closes the stream as if it were whole.
+		case err != nil:
+			return p.explain(ctx, err)
+		case !next():
+			return nil
+		}
+	}
+}
+
+// explain finds the cause of a call's failure. It keeps nil.
+func (p *Process) explain(ctx context.Context, err error) error {
 	switch code := status.Code(err); {
 	case err == nil:
 		return nil

@@ -126,7 +126,7 @@ func (x Schema_NestedBlock_NestingMode) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Schema_NestedBlock_NestingMode.Descriptor instead.
 func (Schema_NestedBlock_NestingMode) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 2, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 2, 0}
 }
 
 type Schema_Object_NestingMode int32
@@ -181,7 +181,7 @@ func (x Schema_Object_NestingMode) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Schema_Object_NestingMode.Descriptor instead.
 func (Schema_Object_NestingMode) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 3, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 3, 0}
 }
 
 type Diagnostic_Severity int32
@@ -230,7 +230,7 @@ func (x Diagnostic_Severity) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Diagnostic_Severity.Descriptor instead.
 func (Diagnostic_Severity) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{20, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{22, 0}
 }
 
 type Deferred_Reason int32
@@ -282,7 +282,7 @@ func (x Deferred_Reason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Deferred_Reason.Descriptor instead.
 func (Deferred_Reason) EnumDescriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{30, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{32, 0}
 }
 
 type GetProviderSchema struct {
@@ -969,6 +969,78 @@ func (*CallFunction) Descriptor() ([]byte, []int) {
 	return file_tofugate_wire_proto_rawDescGZIP(), []int{18}
 }
 
+type ValidateListResourceConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateListResourceConfig) Reset() {
+	*x = ValidateListResourceConfig{}
+	mi := &file_tofugate_wire_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateListResourceConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateListResourceConfig) ProtoMessage() {}
+
+func (x *ValidateListResourceConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateListResourceConfig.ProtoReflect.Descriptor instead.
+func (*ValidateListResourceConfig) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19}
+}
+
+type ListResource struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListResource) Reset() {
+	*x = ListResource{}
+	mi := &file_tofugate_wire_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResource) ProtoMessage() {}
+
+func (x *ListResource) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResource.ProtoReflect.Descriptor instead.
+func (*ListResource) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{20}
+}
+
 type Schema struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Version       int64                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
@@ -979,7 +1051,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_tofugate_wire_proto_msgTypes[19]
+	mi := &file_tofugate_wire_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -991,7 +1063,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[19]
+	mi := &file_tofugate_wire_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1004,7 +1076,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Schema) GetVersion() int64 {
@@ -1033,7 +1105,7 @@ type Diagnostic struct {
 
 func (x *Diagnostic) Reset() {
 	*x = Diagnostic{}
-	mi := &file_tofugate_wire_proto_msgTypes[20]
+	mi := &file_tofugate_wire_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1045,7 +1117,7 @@ func (x *Diagnostic) String() string {
 func (*Diagnostic) ProtoMessage() {}
 
 func (x *Diagnostic) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[20]
+	mi := &file_tofugate_wire_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1058,7 +1130,7 @@ func (x *Diagnostic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnostic.ProtoReflect.Descriptor instead.
 func (*Diagnostic) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{20}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Diagnostic) GetSeverity() Diagnostic_Severity {
@@ -1101,7 +1173,7 @@ type ServerCapabilities struct {
 
 func (x *ServerCapabilities) Reset() {
 	*x = ServerCapabilities{}
-	mi := &file_tofugate_wire_proto_msgTypes[21]
+	mi := &file_tofugate_wire_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1113,7 +1185,7 @@ func (x *ServerCapabilities) String() string {
 func (*ServerCapabilities) ProtoMessage() {}
 
 func (x *ServerCapabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[21]
+	mi := &file_tofugate_wire_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1126,7 +1198,7 @@ func (x *ServerCapabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServerCapabilities.ProtoReflect.Descriptor instead.
 func (*ServerCapabilities) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{21}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ServerCapabilities) GetPlanDestroy() bool {
@@ -1172,7 +1244,7 @@ type Function struct {
 
 func (x *Function) Reset() {
 	*x = Function{}
-	mi := &file_tofugate_wire_proto_msgTypes[22]
+	mi := &file_tofugate_wire_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1184,7 +1256,7 @@ func (x *Function) String() string {
 func (*Function) ProtoMessage() {}
 
 func (x *Function) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[22]
+	mi := &file_tofugate_wire_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1197,7 +1269,7 @@ func (x *Function) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function.ProtoReflect.Descriptor instead.
 func (*Function) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{22}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Function) GetParameters() []*Function_Parameter {
@@ -1258,7 +1330,7 @@ type ActionSchema struct {
 
 func (x *ActionSchema) Reset() {
 	*x = ActionSchema{}
-	mi := &file_tofugate_wire_proto_msgTypes[23]
+	mi := &file_tofugate_wire_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1270,7 +1342,7 @@ func (x *ActionSchema) String() string {
 func (*ActionSchema) ProtoMessage() {}
 
 func (x *ActionSchema) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[23]
+	mi := &file_tofugate_wire_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1283,7 +1355,7 @@ func (x *ActionSchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActionSchema.ProtoReflect.Descriptor instead.
 func (*ActionSchema) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{23}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ActionSchema) GetSchema() *Schema {
@@ -1303,7 +1375,7 @@ type ResourceIdentitySchema struct {
 
 func (x *ResourceIdentitySchema) Reset() {
 	*x = ResourceIdentitySchema{}
-	mi := &file_tofugate_wire_proto_msgTypes[24]
+	mi := &file_tofugate_wire_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1315,7 +1387,7 @@ func (x *ResourceIdentitySchema) String() string {
 func (*ResourceIdentitySchema) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[24]
+	mi := &file_tofugate_wire_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1328,7 +1400,7 @@ func (x *ResourceIdentitySchema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceIdentitySchema.ProtoReflect.Descriptor instead.
 func (*ResourceIdentitySchema) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{24}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ResourceIdentitySchema) GetVersion() int64 {
@@ -1355,7 +1427,7 @@ type DynamicValue struct {
 
 func (x *DynamicValue) Reset() {
 	*x = DynamicValue{}
-	mi := &file_tofugate_wire_proto_msgTypes[25]
+	mi := &file_tofugate_wire_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1367,7 +1439,7 @@ func (x *DynamicValue) String() string {
 func (*DynamicValue) ProtoMessage() {}
 
 func (x *DynamicValue) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[25]
+	mi := &file_tofugate_wire_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1380,7 +1452,7 @@ func (x *DynamicValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DynamicValue.ProtoReflect.Descriptor instead.
 func (*DynamicValue) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{25}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *DynamicValue) GetMsgpack() []byte {
@@ -1407,7 +1479,7 @@ type ClientCapabilities struct {
 
 func (x *ClientCapabilities) Reset() {
 	*x = ClientCapabilities{}
-	mi := &file_tofugate_wire_proto_msgTypes[26]
+	mi := &file_tofugate_wire_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1419,7 +1491,7 @@ func (x *ClientCapabilities) String() string {
 func (*ClientCapabilities) ProtoMessage() {}
 
 func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[26]
+	mi := &file_tofugate_wire_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1432,7 +1504,7 @@ func (x *ClientCapabilities) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientCapabilities.ProtoReflect.Descriptor instead.
 func (*ClientCapabilities) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{26}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ClientCapabilities) GetDeferralAllowed() bool {
@@ -1459,7 +1531,7 @@ type RawState struct {
 
 func (x *RawState) Reset() {
 	*x = RawState{}
-	mi := &file_tofugate_wire_proto_msgTypes[27]
+	mi := &file_tofugate_wire_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1471,7 +1543,7 @@ func (x *RawState) String() string {
 func (*RawState) ProtoMessage() {}
 
 func (x *RawState) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[27]
+	mi := &file_tofugate_wire_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1484,7 +1556,7 @@ func (x *RawState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RawState.ProtoReflect.Descriptor instead.
 func (*RawState) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{27}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RawState) GetJson() []byte {
@@ -1510,7 +1582,7 @@ type ResourceIdentityData struct {
 
 func (x *ResourceIdentityData) Reset() {
 	*x = ResourceIdentityData{}
-	mi := &file_tofugate_wire_proto_msgTypes[28]
+	mi := &file_tofugate_wire_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1522,7 +1594,7 @@ func (x *ResourceIdentityData) String() string {
 func (*ResourceIdentityData) ProtoMessage() {}
 
 func (x *ResourceIdentityData) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[28]
+	mi := &file_tofugate_wire_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1535,7 +1607,7 @@ func (x *ResourceIdentityData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceIdentityData.ProtoReflect.Descriptor instead.
 func (*ResourceIdentityData) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{28}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ResourceIdentityData) GetIdentityData() *DynamicValue {
@@ -1554,7 +1626,7 @@ type AttributePath struct {
 
 func (x *AttributePath) Reset() {
 	*x = AttributePath{}
-	mi := &file_tofugate_wire_proto_msgTypes[29]
+	mi := &file_tofugate_wire_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1566,7 +1638,7 @@ func (x *AttributePath) String() string {
 func (*AttributePath) ProtoMessage() {}
 
 func (x *AttributePath) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[29]
+	mi := &file_tofugate_wire_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1579,7 +1651,7 @@ func (x *AttributePath) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributePath.ProtoReflect.Descriptor instead.
 func (*AttributePath) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{29}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *AttributePath) GetSteps() []*AttributePath_Step {
@@ -1598,7 +1670,7 @@ type Deferred struct {
 
 func (x *Deferred) Reset() {
 	*x = Deferred{}
-	mi := &file_tofugate_wire_proto_msgTypes[30]
+	mi := &file_tofugate_wire_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1610,7 +1682,7 @@ func (x *Deferred) String() string {
 func (*Deferred) ProtoMessage() {}
 
 func (x *Deferred) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[30]
+	mi := &file_tofugate_wire_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1623,7 +1695,7 @@ func (x *Deferred) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deferred.ProtoReflect.Descriptor instead.
 func (*Deferred) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{30}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Deferred) GetReason() Deferred_Reason {
@@ -1643,7 +1715,7 @@ type FunctionError struct {
 
 func (x *FunctionError) Reset() {
 	*x = FunctionError{}
-	mi := &file_tofugate_wire_proto_msgTypes[31]
+	mi := &file_tofugate_wire_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +1727,7 @@ func (x *FunctionError) String() string {
 func (*FunctionError) ProtoMessage() {}
 
 func (x *FunctionError) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[31]
+	mi := &file_tofugate_wire_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +1740,7 @@ func (x *FunctionError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FunctionError.ProtoReflect.Descriptor instead.
 func (*FunctionError) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{31}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *FunctionError) GetText() string {
@@ -1693,7 +1765,7 @@ type GetProviderSchema_Request struct {
 
 func (x *GetProviderSchema_Request) Reset() {
 	*x = GetProviderSchema_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[32]
+	mi := &file_tofugate_wire_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1705,7 +1777,7 @@ func (x *GetProviderSchema_Request) String() string {
 func (*GetProviderSchema_Request) ProtoMessage() {}
 
 func (x *GetProviderSchema_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[32]
+	mi := &file_tofugate_wire_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1740,7 +1812,7 @@ type GetProviderSchema_Response struct {
 
 func (x *GetProviderSchema_Response) Reset() {
 	*x = GetProviderSchema_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[33]
+	mi := &file_tofugate_wire_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1752,7 +1824,7 @@ func (x *GetProviderSchema_Response) String() string {
 func (*GetProviderSchema_Response) ProtoMessage() {}
 
 func (x *GetProviderSchema_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[33]
+	mi := &file_tofugate_wire_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1853,7 +1925,7 @@ type GetResourceIdentitySchemas_Request struct {
 
 func (x *GetResourceIdentitySchemas_Request) Reset() {
 	*x = GetResourceIdentitySchemas_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[41]
+	mi := &file_tofugate_wire_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1865,7 +1937,7 @@ func (x *GetResourceIdentitySchemas_Request) String() string {
 func (*GetResourceIdentitySchemas_Request) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[41]
+	mi := &file_tofugate_wire_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1891,7 +1963,7 @@ type GetResourceIdentitySchemas_Response struct {
 
 func (x *GetResourceIdentitySchemas_Response) Reset() {
 	*x = GetResourceIdentitySchemas_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[42]
+	mi := &file_tofugate_wire_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1903,7 +1975,7 @@ func (x *GetResourceIdentitySchemas_Response) String() string {
 func (*GetResourceIdentitySchemas_Response) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[42]
+	mi := &file_tofugate_wire_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1941,7 +2013,7 @@ type StopProvider_Request struct {
 
 func (x *StopProvider_Request) Reset() {
 	*x = StopProvider_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[44]
+	mi := &file_tofugate_wire_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1953,7 +2025,7 @@ func (x *StopProvider_Request) String() string {
 func (*StopProvider_Request) ProtoMessage() {}
 
 func (x *StopProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[44]
+	mi := &file_tofugate_wire_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2050,7 @@ type StopProvider_Response struct {
 
 func (x *StopProvider_Response) Reset() {
 	*x = StopProvider_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[45]
+	mi := &file_tofugate_wire_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1990,7 +2062,7 @@ func (x *StopProvider_Response) String() string {
 func (*StopProvider_Response) ProtoMessage() {}
 
 func (x *StopProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[45]
+	mi := &file_tofugate_wire_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2022,7 +2094,7 @@ type ValidateProviderConfig_Request struct {
 
 func (x *ValidateProviderConfig_Request) Reset() {
 	*x = ValidateProviderConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[46]
+	mi := &file_tofugate_wire_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2034,7 +2106,7 @@ func (x *ValidateProviderConfig_Request) String() string {
 func (*ValidateProviderConfig_Request) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[46]
+	mi := &file_tofugate_wire_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2066,7 +2138,7 @@ type ValidateProviderConfig_Response struct {
 
 func (x *ValidateProviderConfig_Response) Reset() {
 	*x = ValidateProviderConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[47]
+	mi := &file_tofugate_wire_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2078,7 +2150,7 @@ func (x *ValidateProviderConfig_Response) String() string {
 func (*ValidateProviderConfig_Response) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[47]
+	mi := &file_tofugate_wire_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2112,7 +2184,7 @@ type ConfigureProvider_Request struct {
 
 func (x *ConfigureProvider_Request) Reset() {
 	*x = ConfigureProvider_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[48]
+	mi := &file_tofugate_wire_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2124,7 +2196,7 @@ func (x *ConfigureProvider_Request) String() string {
 func (*ConfigureProvider_Request) ProtoMessage() {}
 
 func (x *ConfigureProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[48]
+	mi := &file_tofugate_wire_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2170,7 +2242,7 @@ type ConfigureProvider_Response struct {
 
 func (x *ConfigureProvider_Response) Reset() {
 	*x = ConfigureProvider_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[49]
+	mi := &file_tofugate_wire_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2182,7 +2254,7 @@ func (x *ConfigureProvider_Response) String() string {
 func (*ConfigureProvider_Response) ProtoMessage() {}
 
 func (x *ConfigureProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[49]
+	mi := &file_tofugate_wire_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2216,7 +2288,7 @@ type UpgradeResourceState_Request struct {
 
 func (x *UpgradeResourceState_Request) Reset() {
 	*x = UpgradeResourceState_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[50]
+	mi := &file_tofugate_wire_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2228,7 +2300,7 @@ func (x *UpgradeResourceState_Request) String() string {
 func (*UpgradeResourceState_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[50]
+	mi := &file_tofugate_wire_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2275,7 +2347,7 @@ type UpgradeResourceState_Response struct {
 
 func (x *UpgradeResourceState_Response) Reset() {
 	*x = UpgradeResourceState_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[51]
+	mi := &file_tofugate_wire_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2287,7 +2359,7 @@ func (x *UpgradeResourceState_Response) String() string {
 func (*UpgradeResourceState_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[51]
+	mi := &file_tofugate_wire_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2328,7 +2400,7 @@ type UpgradeResourceIdentity_Request struct {
 
 func (x *UpgradeResourceIdentity_Request) Reset() {
 	*x = UpgradeResourceIdentity_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[52]
+	mi := &file_tofugate_wire_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2340,7 +2412,7 @@ func (x *UpgradeResourceIdentity_Request) String() string {
 func (*UpgradeResourceIdentity_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[52]
+	mi := &file_tofugate_wire_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2387,7 +2459,7 @@ type UpgradeResourceIdentity_Response struct {
 
 func (x *UpgradeResourceIdentity_Response) Reset() {
 	*x = UpgradeResourceIdentity_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[53]
+	mi := &file_tofugate_wire_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2399,7 +2471,7 @@ func (x *UpgradeResourceIdentity_Response) String() string {
 func (*UpgradeResourceIdentity_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[53]
+	mi := &file_tofugate_wire_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2440,7 +2512,7 @@ type ValidateResourceConfig_Request struct {
 
 func (x *ValidateResourceConfig_Request) Reset() {
 	*x = ValidateResourceConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[54]
+	mi := &file_tofugate_wire_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2452,7 +2524,7 @@ func (x *ValidateResourceConfig_Request) String() string {
 func (*ValidateResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[54]
+	mi := &file_tofugate_wire_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2498,7 +2570,7 @@ type ValidateResourceConfig_Response struct {
 
 func (x *ValidateResourceConfig_Response) Reset() {
 	*x = ValidateResourceConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[55]
+	mi := &file_tofugate_wire_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2510,7 +2582,7 @@ func (x *ValidateResourceConfig_Response) String() string {
 func (*ValidateResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[55]
+	mi := &file_tofugate_wire_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2549,7 +2621,7 @@ type PlanResourceChange_Request struct {
 
 func (x *PlanResourceChange_Request) Reset() {
 	*x = PlanResourceChange_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[56]
+	mi := &file_tofugate_wire_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2561,7 +2633,7 @@ func (x *PlanResourceChange_Request) String() string {
 func (*PlanResourceChange_Request) ProtoMessage() {}
 
 func (x *PlanResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[56]
+	mi := &file_tofugate_wire_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2648,7 +2720,7 @@ type PlanResourceChange_Response struct {
 
 func (x *PlanResourceChange_Response) Reset() {
 	*x = PlanResourceChange_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[57]
+	mi := &file_tofugate_wire_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2660,7 +2732,7 @@ func (x *PlanResourceChange_Response) String() string {
 func (*PlanResourceChange_Response) ProtoMessage() {}
 
 func (x *PlanResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[57]
+	mi := &file_tofugate_wire_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2740,7 +2812,7 @@ type ApplyResourceChange_Request struct {
 
 func (x *ApplyResourceChange_Request) Reset() {
 	*x = ApplyResourceChange_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[58]
+	mi := &file_tofugate_wire_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2752,7 +2824,7 @@ func (x *ApplyResourceChange_Request) String() string {
 func (*ApplyResourceChange_Request) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[58]
+	mi := &file_tofugate_wire_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2830,7 +2902,7 @@ type ApplyResourceChange_Response struct {
 
 func (x *ApplyResourceChange_Response) Reset() {
 	*x = ApplyResourceChange_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[59]
+	mi := &file_tofugate_wire_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2842,7 +2914,7 @@ func (x *ApplyResourceChange_Response) String() string {
 func (*ApplyResourceChange_Response) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[59]
+	mi := &file_tofugate_wire_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2907,7 +2979,7 @@ type ReadResource_Request struct {
 
 func (x *ReadResource_Request) Reset() {
 	*x = ReadResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[60]
+	mi := &file_tofugate_wire_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2919,7 +2991,7 @@ func (x *ReadResource_Request) String() string {
 func (*ReadResource_Request) ProtoMessage() {}
 
 func (x *ReadResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[60]
+	mi := &file_tofugate_wire_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2990,7 +3062,7 @@ type ReadResource_Response struct {
 
 func (x *ReadResource_Response) Reset() {
 	*x = ReadResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[61]
+	mi := &file_tofugate_wire_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3002,7 +3074,7 @@ func (x *ReadResource_Response) String() string {
 func (*ReadResource_Response) ProtoMessage() {}
 
 func (x *ReadResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[61]
+	mi := &file_tofugate_wire_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3065,7 +3137,7 @@ type ImportResourceState_Request struct {
 
 func (x *ImportResourceState_Request) Reset() {
 	*x = ImportResourceState_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[62]
+	mi := &file_tofugate_wire_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3077,7 +3149,7 @@ func (x *ImportResourceState_Request) String() string {
 func (*ImportResourceState_Request) ProtoMessage() {}
 
 func (x *ImportResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[62]
+	mi := &file_tofugate_wire_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3133,7 +3205,7 @@ type ImportResourceState_ImportedResource struct {
 
 func (x *ImportResourceState_ImportedResource) Reset() {
 	*x = ImportResourceState_ImportedResource{}
-	mi := &file_tofugate_wire_proto_msgTypes[63]
+	mi := &file_tofugate_wire_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3145,7 +3217,7 @@ func (x *ImportResourceState_ImportedResource) String() string {
 func (*ImportResourceState_ImportedResource) ProtoMessage() {}
 
 func (x *ImportResourceState_ImportedResource) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[63]
+	mi := &file_tofugate_wire_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3200,7 +3272,7 @@ type ImportResourceState_Response struct {
 
 func (x *ImportResourceState_Response) Reset() {
 	*x = ImportResourceState_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[64]
+	mi := &file_tofugate_wire_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3212,7 +3284,7 @@ func (x *ImportResourceState_Response) String() string {
 func (*ImportResourceState_Response) ProtoMessage() {}
 
 func (x *ImportResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[64]
+	mi := &file_tofugate_wire_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3259,7 +3331,7 @@ type ValidateDataResourceConfig_Request struct {
 
 func (x *ValidateDataResourceConfig_Request) Reset() {
 	*x = ValidateDataResourceConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[65]
+	mi := &file_tofugate_wire_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3271,7 +3343,7 @@ func (x *ValidateDataResourceConfig_Request) String() string {
 func (*ValidateDataResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[65]
+	mi := &file_tofugate_wire_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3310,7 +3382,7 @@ type ValidateDataResourceConfig_Response struct {
 
 func (x *ValidateDataResourceConfig_Response) Reset() {
 	*x = ValidateDataResourceConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[66]
+	mi := &file_tofugate_wire_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3322,7 +3394,7 @@ func (x *ValidateDataResourceConfig_Response) String() string {
 func (*ValidateDataResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[66]
+	mi := &file_tofugate_wire_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3357,7 +3429,7 @@ type ReadDataSource_Request struct {
 
 func (x *ReadDataSource_Request) Reset() {
 	*x = ReadDataSource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[67]
+	mi := &file_tofugate_wire_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3369,7 +3441,7 @@ func (x *ReadDataSource_Request) String() string {
 func (*ReadDataSource_Request) ProtoMessage() {}
 
 func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[67]
+	mi := &file_tofugate_wire_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3424,7 +3496,7 @@ type ReadDataSource_Response struct {
 
 func (x *ReadDataSource_Response) Reset() {
 	*x = ReadDataSource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[68]
+	mi := &file_tofugate_wire_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3436,7 +3508,7 @@ func (x *ReadDataSource_Response) String() string {
 func (*ReadDataSource_Response) ProtoMessage() {}
 
 func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[68]
+	mi := &file_tofugate_wire_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3483,7 +3555,7 @@ type ValidateEphemeralResourceConfig_Request struct {
 
 func (x *ValidateEphemeralResourceConfig_Request) Reset() {
 	*x = ValidateEphemeralResourceConfig_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[69]
+	mi := &file_tofugate_wire_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3495,7 +3567,7 @@ func (x *ValidateEphemeralResourceConfig_Request) String() string {
 func (*ValidateEphemeralResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[69]
+	mi := &file_tofugate_wire_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3534,7 +3606,7 @@ type ValidateEphemeralResourceConfig_Response struct {
 
 func (x *ValidateEphemeralResourceConfig_Response) Reset() {
 	*x = ValidateEphemeralResourceConfig_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[70]
+	mi := &file_tofugate_wire_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3546,7 +3618,7 @@ func (x *ValidateEphemeralResourceConfig_Response) String() string {
 func (*ValidateEphemeralResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[70]
+	mi := &file_tofugate_wire_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3580,7 +3652,7 @@ type OpenEphemeralResource_Request struct {
 
 func (x *OpenEphemeralResource_Request) Reset() {
 	*x = OpenEphemeralResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[71]
+	mi := &file_tofugate_wire_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3592,7 +3664,7 @@ func (x *OpenEphemeralResource_Request) String() string {
 func (*OpenEphemeralResource_Request) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[71]
+	mi := &file_tofugate_wire_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3642,7 +3714,7 @@ type OpenEphemeralResource_Response struct {
 
 func (x *OpenEphemeralResource_Response) Reset() {
 	*x = OpenEphemeralResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[72]
+	mi := &file_tofugate_wire_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3654,7 +3726,7 @@ func (x *OpenEphemeralResource_Response) String() string {
 func (*OpenEphemeralResource_Response) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[72]
+	mi := &file_tofugate_wire_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3715,7 +3787,7 @@ type RenewEphemeralResource_Request struct {
 
 func (x *RenewEphemeralResource_Request) Reset() {
 	*x = RenewEphemeralResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[73]
+	mi := &file_tofugate_wire_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3727,7 +3799,7 @@ func (x *RenewEphemeralResource_Request) String() string {
 func (*RenewEphemeralResource_Request) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[73]
+	mi := &file_tofugate_wire_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3768,7 +3840,7 @@ type RenewEphemeralResource_Response struct {
 
 func (x *RenewEphemeralResource_Response) Reset() {
 	*x = RenewEphemeralResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[74]
+	mi := &file_tofugate_wire_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3780,7 +3852,7 @@ func (x *RenewEphemeralResource_Response) String() string {
 func (*RenewEphemeralResource_Response) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[74]
+	mi := &file_tofugate_wire_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3827,7 +3899,7 @@ type CloseEphemeralResource_Request struct {
 
 func (x *CloseEphemeralResource_Request) Reset() {
 	*x = CloseEphemeralResource_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[75]
+	mi := &file_tofugate_wire_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3839,7 +3911,7 @@ func (x *CloseEphemeralResource_Request) String() string {
 func (*CloseEphemeralResource_Request) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[75]
+	mi := &file_tofugate_wire_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3878,7 +3950,7 @@ type CloseEphemeralResource_Response struct {
 
 func (x *CloseEphemeralResource_Response) Reset() {
 	*x = CloseEphemeralResource_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[76]
+	mi := &file_tofugate_wire_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3890,7 +3962,7 @@ func (x *CloseEphemeralResource_Response) String() string {
 func (*CloseEphemeralResource_Response) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[76]
+	mi := &file_tofugate_wire_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3923,7 +3995,7 @@ type CallFunction_Request struct {
 
 func (x *CallFunction_Request) Reset() {
 	*x = CallFunction_Request{}
-	mi := &file_tofugate_wire_proto_msgTypes[77]
+	mi := &file_tofugate_wire_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3935,7 +4007,7 @@ func (x *CallFunction_Request) String() string {
 func (*CallFunction_Request) ProtoMessage() {}
 
 func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[77]
+	mi := &file_tofugate_wire_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3975,7 +4047,7 @@ type CallFunction_Response struct {
 
 func (x *CallFunction_Response) Reset() {
 	*x = CallFunction_Response{}
-	mi := &file_tofugate_wire_proto_msgTypes[78]
+	mi := &file_tofugate_wire_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3987,7 +4059,7 @@ func (x *CallFunction_Response) String() string {
 func (*CallFunction_Response) ProtoMessage() {}
 
 func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[78]
+	mi := &file_tofugate_wire_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4017,6 +4089,254 @@ func (x *CallFunction_Response) GetError() *FunctionError {
 	return nil
 }
 
+type ValidateListResourceConfig_Request struct {
+	state                 protoimpl.MessageState `protogen:"open.v1"`
+	TypeName              string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	Config                *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	IncludeResourceObject *DynamicValue          `protobuf:"bytes,3,opt,name=include_resource_object,json=includeResourceObject,proto3" json:"include_resource_object,omitempty"`
+	Limit                 *DynamicValue          `protobuf:"bytes,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
+}
+
+func (x *ValidateListResourceConfig_Request) Reset() {
+	*x = ValidateListResourceConfig_Request{}
+	mi := &file_tofugate_wire_proto_msgTypes[81]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateListResourceConfig_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateListResourceConfig_Request) ProtoMessage() {}
+
+func (x *ValidateListResourceConfig_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[81]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateListResourceConfig_Request.ProtoReflect.Descriptor instead.
+func (*ValidateListResourceConfig_Request) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 0}
+}
+
+func (x *ValidateListResourceConfig_Request) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *ValidateListResourceConfig_Request) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *ValidateListResourceConfig_Request) GetIncludeResourceObject() *DynamicValue {
+	if x != nil {
+		return x.IncludeResourceObject
+	}
+	return nil
+}
+
+func (x *ValidateListResourceConfig_Request) GetLimit() *DynamicValue {
+	if x != nil {
+		return x.Limit
+	}
+	return nil
+}
+
+type ValidateListResourceConfig_Response struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Diagnostics   []*Diagnostic          `protobuf:"bytes,1,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ValidateListResourceConfig_Response) Reset() {
+	*x = ValidateListResourceConfig_Response{}
+	mi := &file_tofugate_wire_proto_msgTypes[82]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ValidateListResourceConfig_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ValidateListResourceConfig_Response) ProtoMessage() {}
+
+func (x *ValidateListResourceConfig_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[82]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ValidateListResourceConfig_Response.ProtoReflect.Descriptor instead.
+func (*ValidateListResourceConfig_Response) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 1}
+}
+
+func (x *ValidateListResourceConfig_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
+type ListResource_Request struct {
+	state                 protoimpl.MessageState `protogen:"open.v1"`
+	TypeName              string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	Config                *DynamicValue          `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"`
+	IncludeResourceObject bool                   `protobuf:"varint,3,opt,name=include_resource_object,json=includeResourceObject,proto3" json:"include_resource_object,omitempty"`
+	Limit                 int64                  `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
+}
+
+func (x *ListResource_Request) Reset() {
+	*x = ListResource_Request{}
+	mi := &file_tofugate_wire_proto_msgTypes[83]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResource_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResource_Request) ProtoMessage() {}
+
+func (x *ListResource_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[83]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResource_Request.ProtoReflect.Descriptor instead.
+func (*ListResource_Request) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{20, 0}
+}
+
+func (x *ListResource_Request) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *ListResource_Request) GetConfig() *DynamicValue {
+	if x != nil {
+		return x.Config
+	}
+	return nil
+}
+
+func (x *ListResource_Request) GetIncludeResourceObject() bool {
+	if x != nil {
+		return x.IncludeResourceObject
+	}
+	return false
+}
+
+func (x *ListResource_Request) GetLimit() int64 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListResource_Event struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Identity       *ResourceIdentityData  `protobuf:"bytes,1,opt,name=identity,proto3" json:"identity,omitempty"`
+	DisplayName    string                 `protobuf:"bytes,2,opt,name=display_name,json=displayName,proto3" json:"display_name,omitempty"`
+	ResourceObject *DynamicValue          `protobuf:"bytes,3,opt,name=resource_object,json=resourceObject,proto3,oneof" json:"resource_object,omitempty"`
+	Diagnostic     []*Diagnostic          `protobuf:"bytes,4,rep,name=diagnostic,proto3" json:"diagnostic,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ListResource_Event) Reset() {
+	*x = ListResource_Event{}
+	mi := &file_tofugate_wire_proto_msgTypes[84]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListResource_Event) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListResource_Event) ProtoMessage() {}
+
+func (x *ListResource_Event) ProtoReflect() protoreflect.Message {
+	mi := &file_tofugate_wire_proto_msgTypes[84]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListResource_Event.ProtoReflect.Descriptor instead.
+func (*ListResource_Event) Descriptor() ([]byte, []int) {
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{20, 1}
+}
+
+func (x *ListResource_Event) GetIdentity() *ResourceIdentityData {
+	if x != nil {
+		return x.Identity
+	}
+	return nil
+}
+
+func (x *ListResource_Event) GetDisplayName() string {
+	if x != nil {
+		return x.DisplayName
+	}
+	return ""
+}
+
+func (x *ListResource_Event) GetResourceObject() *DynamicValue {
+	if x != nil {
+		return x.ResourceObject
+	}
+	return nil
+}
+
+func (x *ListResource_Event) GetDiagnostic() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostic
+	}
+	return nil
+}
+
 type Schema_Block struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	Version            int64                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
@@ -4032,7 +4352,7 @@ type Schema_Block struct {
 
 func (x *Schema_Block) Reset() {
 	*x = Schema_Block{}
-	mi := &file_tofugate_wire_proto_msgTypes[79]
+	mi := &file_tofugate_wire_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4044,7 +4364,7 @@ func (x *Schema_Block) String() string {
 func (*Schema_Block) ProtoMessage() {}
 
 func (x *Schema_Block) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[79]
+	mi := &file_tofugate_wire_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4057,7 +4377,7 @@ func (x *Schema_Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_Block.ProtoReflect.Descriptor instead.
 func (*Schema_Block) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 0}
 }
 
 func (x *Schema_Block) GetVersion() int64 {
@@ -4129,7 +4449,7 @@ type Schema_Attribute struct {
 
 func (x *Schema_Attribute) Reset() {
 	*x = Schema_Attribute{}
-	mi := &file_tofugate_wire_proto_msgTypes[80]
+	mi := &file_tofugate_wire_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4141,7 +4461,7 @@ func (x *Schema_Attribute) String() string {
 func (*Schema_Attribute) ProtoMessage() {}
 
 func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[80]
+	mi := &file_tofugate_wire_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4154,7 +4474,7 @@ func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_Attribute.ProtoReflect.Descriptor instead.
 func (*Schema_Attribute) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 1}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 1}
 }
 
 func (x *Schema_Attribute) GetName() string {
@@ -4254,7 +4574,7 @@ type Schema_NestedBlock struct {
 
 func (x *Schema_NestedBlock) Reset() {
 	*x = Schema_NestedBlock{}
-	mi := &file_tofugate_wire_proto_msgTypes[81]
+	mi := &file_tofugate_wire_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4266,7 +4586,7 @@ func (x *Schema_NestedBlock) String() string {
 func (*Schema_NestedBlock) ProtoMessage() {}
 
 func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[81]
+	mi := &file_tofugate_wire_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4279,7 +4599,7 @@ func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_NestedBlock.ProtoReflect.Descriptor instead.
 func (*Schema_NestedBlock) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 2}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 2}
 }
 
 func (x *Schema_NestedBlock) GetTypeName() string {
@@ -4331,7 +4651,7 @@ type Schema_Object struct {
 
 func (x *Schema_Object) Reset() {
 	*x = Schema_Object{}
-	mi := &file_tofugate_wire_proto_msgTypes[82]
+	mi := &file_tofugate_wire_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4343,7 +4663,7 @@ func (x *Schema_Object) String() string {
 func (*Schema_Object) ProtoMessage() {}
 
 func (x *Schema_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[82]
+	mi := &file_tofugate_wire_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4356,7 +4676,7 @@ func (x *Schema_Object) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema_Object.ProtoReflect.Descriptor instead.
 func (*Schema_Object) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{19, 3}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{21, 3}
 }
 
 func (x *Schema_Object) GetAttributes() []*Schema_Attribute {
@@ -4403,7 +4723,7 @@ type Function_Parameter struct {
 
 func (x *Function_Parameter) Reset() {
 	*x = Function_Parameter{}
-	mi := &file_tofugate_wire_proto_msgTypes[83]
+	mi := &file_tofugate_wire_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4415,7 +4735,7 @@ func (x *Function_Parameter) String() string {
 func (*Function_Parameter) ProtoMessage() {}
 
 func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[83]
+	mi := &file_tofugate_wire_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4428,7 +4748,7 @@ func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function_Parameter.ProtoReflect.Descriptor instead.
 func (*Function_Parameter) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{22, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{24, 0}
 }
 
 func (x *Function_Parameter) GetName() string {
@@ -4482,7 +4802,7 @@ type Function_Return struct {
 
 func (x *Function_Return) Reset() {
 	*x = Function_Return{}
-	mi := &file_tofugate_wire_proto_msgTypes[84]
+	mi := &file_tofugate_wire_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4494,7 +4814,7 @@ func (x *Function_Return) String() string {
 func (*Function_Return) ProtoMessage() {}
 
 func (x *Function_Return) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[84]
+	mi := &file_tofugate_wire_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4507,7 +4827,7 @@ func (x *Function_Return) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function_Return.ProtoReflect.Descriptor instead.
 func (*Function_Return) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{22, 1}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{24, 1}
 }
 
 func (x *Function_Return) GetType() []byte {
@@ -4530,7 +4850,7 @@ type ResourceIdentitySchema_IdentityAttribute struct {
 
 func (x *ResourceIdentitySchema_IdentityAttribute) Reset() {
 	*x = ResourceIdentitySchema_IdentityAttribute{}
-	mi := &file_tofugate_wire_proto_msgTypes[85]
+	mi := &file_tofugate_wire_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4542,7 +4862,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) String() string {
 func (*ResourceIdentitySchema_IdentityAttribute) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[85]
+	mi := &file_tofugate_wire_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4555,7 +4875,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.M
 
 // Deprecated: Use ResourceIdentitySchema_IdentityAttribute.ProtoReflect.Descriptor instead.
 func (*ResourceIdentitySchema_IdentityAttribute) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{24, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{26, 0}
 }
 
 func (x *ResourceIdentitySchema_IdentityAttribute) GetName() string {
@@ -4607,7 +4927,7 @@ type AttributePath_Step struct {
 
 func (x *AttributePath_Step) Reset() {
 	*x = AttributePath_Step{}
-	mi := &file_tofugate_wire_proto_msgTypes[87]
+	mi := &file_tofugate_wire_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4619,7 +4939,7 @@ func (x *AttributePath_Step) String() string {
 func (*AttributePath_Step) ProtoMessage() {}
 
 func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_tofugate_wire_proto_msgTypes[87]
+	mi := &file_tofugate_wire_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4632,7 +4952,7 @@ func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributePath_Step.ProtoReflect.Descriptor instead.
 func (*AttributePath_Step) Descriptor() ([]byte, []int) {
-	return file_tofugate_wire_proto_rawDescGZIP(), []int{29, 0}
+	return file_tofugate_wire_proto_rawDescGZIP(), []int{31, 0}
 }
 
 func (x *AttributePath_Step) GetSelector() isAttributePath_Step_Selector {
@@ -4906,7 +5226,29 @@ const file_tofugate_wire_proto_rawDesc = "" +
 	"\targuments\x18\x02 \x03(\v2\x1b.tofugate.wire.DynamicValueR\targuments\x1as\n" +
 	"\bResponse\x123\n" +
 	"\x06result\x18\x01 \x01(\v2\x1b.tofugate.wire.DynamicValueR\x06result\x122\n" +
-	"\x05error\x18\x02 \x01(\v2\x1c.tofugate.wire.FunctionErrorR\x05error\"\xbe\v\n" +
+	"\x05error\x18\x02 \x01(\v2\x1c.tofugate.wire.FunctionErrorR\x05error\"\xcb\x02\n" +
+	"\x1aValidateListResourceConfig\x1a\xe3\x01\n" +
+	"\aRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x123\n" +
+	"\x06config\x18\x02 \x01(\v2\x1b.tofugate.wire.DynamicValueR\x06config\x12S\n" +
+	"\x17include_resource_object\x18\x03 \x01(\v2\x1b.tofugate.wire.DynamicValueR\x15includeResourceObject\x121\n" +
+	"\x05limit\x18\x04 \x01(\v2\x1b.tofugate.wire.DynamicValueR\x05limit\x1aG\n" +
+	"\bResponse\x12;\n" +
+	"\vdiagnostics\x18\x01 \x03(\v2\x19.tofugate.wire.DiagnosticR\vdiagnostics\"\xc2\x03\n" +
+	"\fListResource\x1a\xa9\x01\n" +
+	"\aRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x123\n" +
+	"\x06config\x18\x02 \x01(\v2\x1b.tofugate.wire.DynamicValueR\x06config\x126\n" +
+	"\x17include_resource_object\x18\x03 \x01(\bR\x15includeResourceObject\x12\x14\n" +
+	"\x05limit\x18\x04 \x01(\x03R\x05limit\x1a\x85\x02\n" +
+	"\x05Event\x12?\n" +
+	"\bidentity\x18\x01 \x01(\v2#.tofugate.wire.ResourceIdentityDataR\bidentity\x12!\n" +
+	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x12I\n" +
+	"\x0fresource_object\x18\x03 \x01(\v2\x1b.tofugate.wire.DynamicValueH\x00R\x0eresourceObject\x88\x01\x01\x129\n" +
+	"\n" +
+	"diagnostic\x18\x04 \x03(\v2\x19.tofugate.wire.DiagnosticR\n" +
+	"diagnosticB\x12\n" +
+	"\x10_resource_object\"\xbe\v\n" +
 	"\x06Schema\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x03R\aversion\x121\n" +
 	"\x05block\x18\x02 \x01(\v2\x1b.tofugate.wire.Schema.BlockR\x05block\x1a\xdf\x02\n" +
@@ -5065,7 +5407,7 @@ func file_tofugate_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_tofugate_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_tofugate_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 88)
+var file_tofugate_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 94)
 var file_tofugate_wire_proto_goTypes = []any{
 	(StringKind)(0),                             // 0: tofugate.wire.StringKind
 	(Schema_NestedBlock_NestingMode)(0),         // 1: tofugate.wire.Schema.NestedBlock.NestingMode
@@ -5091,197 +5433,211 @@ var file_tofugate_wire_proto_goTypes = []any{
 	(*RenewEphemeralResource)(nil),              // 21: tofugate.wire.RenewEphemeralResource
 	(*CloseEphemeralResource)(nil),              // 22: tofugate.wire.CloseEphemeralResource
 	(*CallFunction)(nil),                        // 23: tofugate.wire.CallFunction
-	(*Schema)(nil),                              // 24: tofugate.wire.Schema
-	(*Diagnostic)(nil),                          // 25: tofugate.wire.Diagnostic
-	(*ServerCapabilities)(nil),                  // 26: tofugate.wire.ServerCapabilities
-	(*Function)(nil),                            // 27: tofugate.wire.Function
-	(*ActionSchema)(nil),                        // 28: tofugate.wire.ActionSchema
-	(*ResourceIdentitySchema)(nil),              // 29: tofugate.wire.ResourceIdentitySchema
-	(*DynamicValue)(nil),                        // 30: tofugate.wire.DynamicValue
-	(*ClientCapabilities)(nil),                  // 31: tofugate.wire.ClientCapabilities
-	(*RawState)(nil),                            // 32: tofugate.wire.RawState
-	(*ResourceIdentityData)(nil),                // 33: tofugate.wire.ResourceIdentityData
-	(*AttributePath)(nil),                       // 34: tofugate.wire.AttributePath
-	(*Deferred)(nil),                            // 35: tofugate.wire.Deferred
-	(*FunctionError)(nil),                       // 36: tofugate.wire.FunctionError
-	(*GetProviderSchema_Request)(nil),           // 37: tofugate.wire.GetProviderSchema.Request
-	(*GetProviderSchema_Response)(nil),          // 38: tofugate.wire.GetProviderSchema.Response
-	nil,                                         // 39: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	nil,                                         // 40: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	nil,                                         // 41: tofugate.wire.GetProviderSchema.Response.FunctionsEntry
-	nil,                                         // 42: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	nil,                                         // 43: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	nil,                                         // 44: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	nil,                                         // 45: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
-	(*GetResourceIdentitySchemas_Request)(nil),  // 46: tofugate.wire.GetResourceIdentitySchemas.Request
-	(*GetResourceIdentitySchemas_Response)(nil), // 47: tofugate.wire.GetResourceIdentitySchemas.Response
-	nil,                                              // 48: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	(*StopProvider_Request)(nil),                     // 49: tofugate.wire.StopProvider.Request
-	(*StopProvider_Response)(nil),                    // 50: tofugate.wire.StopProvider.Response
-	(*ValidateProviderConfig_Request)(nil),           // 51: tofugate.wire.ValidateProviderConfig.Request
-	(*ValidateProviderConfig_Response)(nil),          // 52: tofugate.wire.ValidateProviderConfig.Response
-	(*ConfigureProvider_Request)(nil),                // 53: tofugate.wire.ConfigureProvider.Request
-	(*ConfigureProvider_Response)(nil),               // 54: tofugate.wire.ConfigureProvider.Response
-	(*UpgradeResourceState_Request)(nil),             // 55: tofugate.wire.UpgradeResourceState.Request
-	(*UpgradeResourceState_Response)(nil),            // 56: tofugate.wire.UpgradeResourceState.Response
-	(*UpgradeResourceIdentity_Request)(nil),          // 57: tofugate.wire.UpgradeResourceIdentity.Request
-	(*UpgradeResourceIdentity_Response)(nil),         // 58: tofugate.wire.UpgradeResourceIdentity.Response
-	(*ValidateResourceConfig_Request)(nil),           // 59: tofugate.wire.ValidateResourceConfig.Request
-	(*ValidateResourceConfig_Response)(nil),          // 60: tofugate.wire.ValidateResourceConfig.Response
-	(*PlanResourceChange_Request)(nil),               // 61: tofugate.wire.PlanResourceChange.Request
-	(*PlanResourceChange_Response)(nil),              // 62: tofugate.wire.PlanResourceChange.Response
-	(*ApplyResourceChange_Request)(nil),              // 63: tofugate.wire.ApplyResourceChange.Request
-	(*ApplyResourceChange_Response)(nil),             // 64: tofugate.wire.ApplyResourceChange.Response
-	(*ReadResource_Request)(nil),                     // 65: tofugate.wire.ReadResource.Request
-	(*ReadResource_Response)(nil),                    // 66: tofugate.wire.ReadResource.Response
-	(*ImportResourceState_Request)(nil),              // 67: tofugate.wire.ImportResourceState.Request
-	(*ImportResourceState_ImportedResource)(nil),     // 68: tofugate.wire.ImportResourceState.ImportedResource
-	(*ImportResourceState_Response)(nil),             // 69: tofugate.wire.ImportResourceState.Response
-	(*ValidateDataResourceConfig_Request)(nil),       // 70: tofugate.wire.ValidateDataResourceConfig.Request
-	(*ValidateDataResourceConfig_Response)(nil),      // 71: tofugate.wire.ValidateDataResourceConfig.Response
-	(*ReadDataSource_Request)(nil),                   // 72: tofugate.wire.ReadDataSource.Request
-	(*ReadDataSource_Response)(nil),                  // 73: tofugate.wire.ReadDataSource.Response
-	(*ValidateEphemeralResourceConfig_Request)(nil),  // 74: tofugate.wire.ValidateEphemeralResourceConfig.Request
-	(*ValidateEphemeralResourceConfig_Response)(nil), // 75: tofugate.wire.ValidateEphemeralResourceConfig.Response
-	(*OpenEphemeralResource_Request)(nil),            // 76: tofugate.wire.OpenEphemeralResource.Request
-	(*OpenEphemeralResource_Response)(nil),           // 77: tofugate.wire.OpenEphemeralResource.Response
-	(*RenewEphemeralResource_Request)(nil),           // 78: tofugate.wire.RenewEphemeralResource.Request
-	(*RenewEphemeralResource_Response)(nil),          // 79: tofugate.wire.RenewEphemeralResource.Response
-	(*CloseEphemeralResource_Request)(nil),           // 80: tofugate.wire.CloseEphemeralResource.Request
-	(*CloseEphemeralResource_Response)(nil),          // 81: tofugate.wire.CloseEphemeralResource.Response
-	(*CallFunction_Request)(nil),                     // 82: tofugate.wire.CallFunction.Request
-	(*CallFunction_Response)(nil),                    // 83: tofugate.wire.CallFunction.Response
-	(*Schema_Block)(nil),                             // 84: tofugate.wire.Schema.Block
-	(*Schema_Attribute)(nil),                         // 85: tofugate.wire.Schema.Attribute
-	(*Schema_NestedBlock)(nil),                       // 86: tofugate.wire.Schema.NestedBlock
-	(*Schema_Object)(nil),                            // 87: tofugate.wire.Schema.Object
-	(*Function_Parameter)(nil),                       // 88: tofugate.wire.Function.Parameter
-	(*Function_Return)(nil),                          // 89: tofugate.wire.Function.Return
-	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 90: tofugate.wire.ResourceIdentitySchema.IdentityAttribute
-	nil,                           // 91: tofugate.wire.RawState.FlatmapEntry
-	(*AttributePath_Step)(nil),    // 92: tofugate.wire.AttributePath.Step
-	(*timestamppb.Timestamp)(nil), // 93: google.protobuf.Timestamp
+	(*ValidateListResourceConfig)(nil),          // 24: tofugate.wire.ValidateListResourceConfig
+	(*ListResource)(nil),                        // 25: tofugate.wire.ListResource
+	(*Schema)(nil),                              // 26: tofugate.wire.Schema
+	(*Diagnostic)(nil),                          // 27: tofugate.wire.Diagnostic
+	(*ServerCapabilities)(nil),                  // 28: tofugate.wire.ServerCapabilities
+	(*Function)(nil),                            // 29: tofugate.wire.Function
+	(*ActionSchema)(nil),                        // 30: tofugate.wire.ActionSchema
+	(*ResourceIdentitySchema)(nil),              // 31: tofugate.wire.ResourceIdentitySchema
+	(*DynamicValue)(nil),                        // 32: tofugate.wire.DynamicValue
+	(*ClientCapabilities)(nil),                  // 33: tofugate.wire.ClientCapabilities
+	(*RawState)(nil),                            // 34: tofugate.wire.RawState
+	(*ResourceIdentityData)(nil),                // 35: tofugate.wire.ResourceIdentityData
+	(*AttributePath)(nil),                       // 36: tofugate.wire.AttributePath
+	(*Deferred)(nil),                            // 37: tofugate.wire.Deferred
+	(*FunctionError)(nil),                       // 38: tofugate.wire.FunctionError
+	(*GetProviderSchema_Request)(nil),           // 39: tofugate.wire.GetProviderSchema.Request
+	(*GetProviderSchema_Response)(nil),          // 40: tofugate.wire.GetProviderSchema.Response
+	nil,                                         // 41: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	nil,                                         // 42: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	nil,                                         // 43: tofugate.wire.GetProviderSchema.Response.FunctionsEntry
+	nil,                                         // 44: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	nil,                                         // 45: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	nil,                                         // 46: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	nil,                                         // 47: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
+	(*GetResourceIdentitySchemas_Request)(nil),  // 48: tofugate.wire.GetResourceIdentitySchemas.Request
+	(*GetResourceIdentitySchemas_Response)(nil), // 49: tofugate.wire.GetResourceIdentitySchemas.Response
+	nil,                                              // 50: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	(*StopProvider_Request)(nil),                     // 51: tofugate.wire.StopProvider.Request
+	(*StopProvider_Response)(nil),                    // 52: tofugate.wire.StopProvider.Response
+	(*ValidateProviderConfig_Request)(nil),           // 53: tofugate.wire.ValidateProviderConfig.Request
+	(*ValidateProviderConfig_Response)(nil),          // 54: tofugate.wire.ValidateProviderConfig.Response
+	(*ConfigureProvider_Request)(nil),                // 55: tofugate.wire.ConfigureProvider.Request
+	(*ConfigureProvider_Response)(nil),               // 56: tofugate.wire.ConfigureProvider.Response
+	(*UpgradeResourceState_Request)(nil),             // 57: tofugate.wire.UpgradeResourceState.Request
+	(*UpgradeResourceState_Response)(nil),            // 58: tofugate.wire.UpgradeResourceState.Response
+	(*UpgradeResourceIdentity_Request)(nil),          // 59: tofugate.wire.UpgradeResourceIdentity.Request
+	(*UpgradeResourceIdentity_Response)(nil),         // 60: tofugate.wire.UpgradeResourceIdentity.Response
+	(*ValidateResourceConfig_Request)(nil),           // 61: tofugate.wire.ValidateResourceConfig.Request
+	(*ValidateResourceConfig_Response)(nil),          // 62: tofugate.wire.ValidateResourceConfig.Response
+	(*PlanResourceChange_Request)(nil),               // 63: tofugate.wire.PlanResourceChange.Request
+	(*PlanResourceChange_Response)(nil),              // 64: tofugate.wire.PlanResourceChange.Response
+	(*ApplyResourceChange_Request)(nil),              // 65: tofugate.wire.ApplyResourceChange.Request
+	(*ApplyResourceChange_Response)(nil),             // 66: tofugate.wire.ApplyResourceChange.Response
+	(*ReadResource_Request)(nil),                     // 67: tofugate.wire.ReadResource.Request
+	(*ReadResource_Response)(nil),                    // 68: tofugate.wire.ReadResource.Response
+	(*ImportResourceState_Request)(nil),              // 69: tofugate.wire.ImportResourceState.Request
+	(*ImportResourceState_ImportedResource)(nil),     // 70: tofugate.wire.ImportResourceState.ImportedResource
+	(*ImportResourceState_Response)(nil),             // 71: tofugate.wire.ImportResourceState.Response
+	(*ValidateDataResourceConfig_Request)(nil),       // 72: tofugate.wire.ValidateDataResourceConfig.Request
+	(*ValidateDataResourceConfig_Response)(nil),      // 73: tofugate.wire.ValidateDataResourceConfig.Response
+	(*ReadDataSource_Request)(nil),                   // 74: tofugate.wire.ReadDataSource.Request
+	(*ReadDataSource_Response)(nil),                  // 75: tofugate.wire.ReadDataSource.Response
+	(*ValidateEphemeralResourceConfig_Request)(nil),  // 76: tofugate.wire.ValidateEphemeralResourceConfig.Request
+	(*ValidateEphemeralResourceConfig_Response)(nil), // 77: tofugate.wire.ValidateEphemeralResourceConfig.Response
+	(*OpenEphemeralResource_Request)(nil),            // 78: tofugate.wire.OpenEphemeralResource.Request
+	(*OpenEphemeralResource_Response)(nil),           // 79: tofugate.wire.OpenEphemeralResource.Response
+	(*RenewEphemeralResource_Request)(nil),           // 80: tofugate.wire.RenewEphemeralResource.Request
+	(*RenewEphemeralResource_Response)(nil),          // 81: tofugate.wire.RenewEphemeralResource.Response
+	(*CloseEphemeralResource_Request)(nil),           // 82: tofugate.wire.CloseEphemeralResource.Request
+	(*CloseEphemeralResource_Response)(nil),          // 83: tofugate.wire.CloseEphemeralResource.Response
+	(*CallFunction_Request)(nil),                     // 84: tofugate.wire.CallFunction.Request
+	(*CallFunction_Response)(nil),                    // 85: tofugate.wire.CallFunction.Response
+	(*ValidateListResourceConfig_Request)(nil),       // 86: tofugate.wire.ValidateListResourceConfig.Request
+	(*ValidateListResourceConfig_Response)(nil),      // 87: tofugate.wire.ValidateListResourceConfig.Response
+	(*ListResource_Request)(nil),                     // 88: tofugate.wire.ListResource.Request
+	(*ListResource_Event)(nil),                       // 89: tofugate.wire.ListResource.Event
+	(*Schema_Block)(nil),                             // 90: tofugate.wire.Schema.Block
+	(*Schema_Attribute)(nil),                         // 91: tofugate.wire.Schema.Attribute
+	(*Schema_NestedBlock)(nil),                       // 92: tofugate.wire.Schema.NestedBlock
+	(*Schema_Object)(nil),                            // 93: tofugate.wire.Schema.Object
+	(*Function_Parameter)(nil),                       // 94: tofugate.wire.Function.Parameter
+	(*Function_Return)(nil),                          // 95: tofugate.wire.Function.Return
+	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 96: tofugate.wire.ResourceIdentitySchema.IdentityAttribute
+	nil,                           // 97: tofugate.wire.RawState.FlatmapEntry
+	(*AttributePath_Step)(nil),    // 98: tofugate.wire.AttributePath.Step
+	(*timestamppb.Timestamp)(nil), // 99: google.protobuf.Timestamp
 }
 var file_tofugate_wire_proto_depIdxs = []int32{
-	84,  // 0: tofugate.wire.Schema.block:type_name -> tofugate.wire.Schema.Block
+	90,  // 0: tofugate.wire.Schema.block:type_name -> tofugate.wire.Schema.Block
 	3,   // 1: tofugate.wire.Diagnostic.severity:type_name -> tofugate.wire.Diagnostic.Severity
-	34,  // 2: tofugate.wire.Diagnostic.attribute:type_name -> tofugate.wire.AttributePath
-	88,  // 3: tofugate.wire.Function.parameters:type_name -> tofugate.wire.Function.Parameter
-	88,  // 4: tofugate.wire.Function.variadic_parameter:type_name -> tofugate.wire.Function.Parameter
-	89,  // 5: tofugate.wire.Function.return:type_name -> tofugate.wire.Function.Return
+	36,  // 2: tofugate.wire.Diagnostic.attribute:type_name -> tofugate.wire.AttributePath
+	94,  // 3: tofugate.wire.Function.parameters:type_name -> tofugate.wire.Function.Parameter
+	94,  // 4: tofugate.wire.Function.variadic_parameter:type_name -> tofugate.wire.Function.Parameter
+	95,  // 5: tofugate.wire.Function.return:type_name -> tofugate.wire.Function.Return
 	0,   // 6: tofugate.wire.Function.description_kind:type_name -> tofugate.wire.StringKind
-	24,  // 7: tofugate.wire.ActionSchema.schema:type_name -> tofugate.wire.Schema
-	90,  // 8: tofugate.wire.ResourceIdentitySchema.identity_attributes:type_name -> tofugate.wire.ResourceIdentitySchema.IdentityAttribute
-	91,  // 9: tofugate.wire.RawState.flatmap:type_name -> tofugate.wire.RawState.FlatmapEntry
-	30,  // 10: tofugate.wire.ResourceIdentityData.identity_data:type_name -> tofugate.wire.DynamicValue
-	92,  // 11: tofugate.wire.AttributePath.steps:type_name -> tofugate.wire.AttributePath.Step
+	26,  // 7: tofugate.wire.ActionSchema.schema:type_name -> tofugate.wire.Schema
+	96,  // 8: tofugate.wire.ResourceIdentitySchema.identity_attributes:type_name -> tofugate.wire.ResourceIdentitySchema.IdentityAttribute
+	97,  // 9: tofugate.wire.RawState.flatmap:type_name -> tofugate.wire.RawState.FlatmapEntry
+	32,  // 10: tofugate.wire.ResourceIdentityData.identity_data:type_name -> tofugate.wire.DynamicValue
+	98,  // 11: tofugate.wire.AttributePath.steps:type_name -> tofugate.wire.AttributePath.Step
 	4,   // 12: tofugate.wire.Deferred.reason:type_name -> tofugate.wire.Deferred.Reason
-	24,  // 13: tofugate.wire.GetProviderSchema.Response.provider:type_name -> tofugate.wire.Schema
-	39,  // 14: tofugate.wire.GetProviderSchema.Response.resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	40,  // 15: tofugate.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	25,  // 16: tofugate.wire.GetProviderSchema.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	24,  // 17: tofugate.wire.GetProviderSchema.Response.provider_meta:type_name -> tofugate.wire.Schema
-	26,  // 18: tofugate.wire.GetProviderSchema.Response.server_capabilities:type_name -> tofugate.wire.ServerCapabilities
-	41,  // 19: tofugate.wire.GetProviderSchema.Response.functions:type_name -> tofugate.wire.GetProviderSchema.Response.FunctionsEntry
-	42,  // 20: tofugate.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	43,  // 21: tofugate.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	44,  // 22: tofugate.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	45,  // 23: tofugate.wire.GetProviderSchema.Response.action_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
-	24,  // 24: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	24,  // 25: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	27,  // 26: tofugate.wire.GetProviderSchema.Response.FunctionsEntry.value:type_name -> tofugate.wire.Function
-	24,  // 27: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	24,  // 28: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
-	24,  // 29: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry.value:type_name -> tofugate.wire.Schema
-	28,  // 30: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry.value:type_name -> tofugate.wire.ActionSchema
-	48,  // 31: tofugate.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	25,  // 32: tofugate.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	29,  // 33: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> tofugate.wire.ResourceIdentitySchema
-	30,  // 34: tofugate.wire.ValidateProviderConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	25,  // 35: tofugate.wire.ValidateProviderConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	30,  // 36: tofugate.wire.ConfigureProvider.Request.config:type_name -> tofugate.wire.DynamicValue
-	31,  // 37: tofugate.wire.ConfigureProvider.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	25,  // 38: tofugate.wire.ConfigureProvider.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	32,  // 39: tofugate.wire.UpgradeResourceState.Request.raw_state:type_name -> tofugate.wire.RawState
-	30,  // 40: tofugate.wire.UpgradeResourceState.Response.upgraded_state:type_name -> tofugate.wire.DynamicValue
-	25,  // 41: tofugate.wire.UpgradeResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	32,  // 42: tofugate.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> tofugate.wire.RawState
-	33,  // 43: tofugate.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> tofugate.wire.ResourceIdentityData
-	25,  // 44: tofugate.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	30,  // 45: tofugate.wire.ValidateResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	31,  // 46: tofugate.wire.ValidateResourceConfig.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	25,  // 47: tofugate.wire.ValidateResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	30,  // 48: tofugate.wire.PlanResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
-	30,  // 49: tofugate.wire.PlanResourceChange.Request.proposed_new_state:type_name -> tofugate.wire.DynamicValue
-	30,  // 50: tofugate.wire.PlanResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
-	30,  // 51: tofugate.wire.PlanResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	31,  // 52: tofugate.wire.PlanResourceChange.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	33,  // 53: tofugate.wire.PlanResourceChange.Request.prior_identity:type_name -> tofugate.wire.ResourceIdentityData
-	30,  // 54: tofugate.wire.PlanResourceChange.Response.planned_state:type_name -> tofugate.wire.DynamicValue
-	34,  // 55: tofugate.wire.PlanResourceChange.Response.requires_replace:type_name -> tofugate.wire.AttributePath
-	25,  // 56: tofugate.wire.PlanResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	35,  // 57: tofugate.wire.PlanResourceChange.Response.deferred:type_name -> tofugate.wire.Deferred
-	33,  // 58: tofugate.wire.PlanResourceChange.Response.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
-	30,  // 59: tofugate.wire.ApplyResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
-	30,  // 60: tofugate.wire.ApplyResourceChange.Request.planned_state:type_name -> tofugate.wire.DynamicValue
-	30,  // 61: tofugate.wire.ApplyResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
-	30,  // 62: tofugate.wire.ApplyResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	33,  // 63: tofugate.wire.ApplyResourceChange.Request.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
-	30,  // 64: tofugate.wire.ApplyResourceChange.Response.new_state:type_name -> tofugate.wire.DynamicValue
-	25,  // 65: tofugate.wire.ApplyResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	33,  // 66: tofugate.wire.ApplyResourceChange.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
-	30,  // 67: tofugate.wire.ReadResource.Request.current_state:type_name -> tofugate.wire.DynamicValue
-	30,  // 68: tofugate.wire.ReadResource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	31,  // 69: tofugate.wire.ReadResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	33,  // 70: tofugate.wire.ReadResource.Request.current_identity:type_name -> tofugate.wire.ResourceIdentityData
-	30,  // 71: tofugate.wire.ReadResource.Response.new_state:type_name -> tofugate.wire.DynamicValue
-	25,  // 72: tofugate.wire.ReadResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	35,  // 73: tofugate.wire.ReadResource.Response.deferred:type_name -> tofugate.wire.Deferred
-	33,  // 74: tofugate.wire.ReadResource.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
-	31,  // 75: tofugate.wire.ImportResourceState.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	33,  // 76: tofugate.wire.ImportResourceState.Request.identity:type_name -> tofugate.wire.ResourceIdentityData
-	30,  // 77: tofugate.wire.ImportResourceState.ImportedResource.state:type_name -> tofugate.wire.DynamicValue
-	33,  // 78: tofugate.wire.ImportResourceState.ImportedResource.identity:type_name -> tofugate.wire.ResourceIdentityData
-	68,  // 79: tofugate.wire.ImportResourceState.Response.imported_resources:type_name -> tofugate.wire.ImportResourceState.ImportedResource
-	25,  // 80: tofugate.wire.ImportResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	35,  // 81: tofugate.wire.ImportResourceState.Response.deferred:type_name -> tofugate.wire.Deferred
-	30,  // 82: tofugate.wire.ValidateDataResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	25,  // 83: tofugate.wire.ValidateDataResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	30,  // 84: tofugate.wire.ReadDataSource.Request.config:type_name -> tofugate.wire.DynamicValue
-	30,  // 85: tofugate.wire.ReadDataSource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
-	31,  // 86: tofugate.wire.ReadDataSource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	30,  // 87: tofugate.wire.ReadDataSource.Response.state:type_name -> tofugate.wire.DynamicValue
-	25,  // 88: tofugate.wire.ReadDataSource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	35,  // 89: tofugate.wire.ReadDataSource.Response.deferred:type_name -> tofugate.wire.Deferred
-	30,  // 90: tofugate.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
-	25,  // 91: tofugate.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	30,  // 92: tofugate.wire.OpenEphemeralResource.Request.config:type_name -> tofugate.wire.DynamicValue
-	31,  // 93: tofugate.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
-	25,  // 94: tofugate.wire.OpenEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	93,  // 95: tofugate.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	30,  // 96: tofugate.wire.OpenEphemeralResource.Response.result:type_name -> tofugate.wire.DynamicValue
-	35,  // 97: tofugate.wire.OpenEphemeralResource.Response.deferred:type_name -> tofugate.wire.Deferred
-	25,  // 98: tofugate.wire.RenewEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	93,  // 99: tofugate.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	25,  // 100: tofugate.wire.CloseEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
-	30,  // 101: tofugate.wire.CallFunction.Request.arguments:type_name -> tofugate.wire.DynamicValue
-	30,  // 102: tofugate.wire.CallFunction.Response.result:type_name -> tofugate.wire.DynamicValue
-	36,  // 103: tofugate.wire.CallFunction.Response.error:type_name -> tofugate.wire.FunctionError
-	85,  // 104: tofugate.wire.Schema.Block.attributes:type_name -> tofugate.wire.Schema.Attribute
-	86,  // 105: tofugate.wire.Schema.Block.block_types:type_name -> tofugate.wire.Schema.NestedBlock
-	0,   // 106: tofugate.wire.Schema.Block.description_kind:type_name -> tofugate.wire.StringKind
-	87,  // 107: tofugate.wire.Schema.Attribute.nested_type:type_name -> tofugate.wire.Schema.Object
-	0,   // 108: tofugate.wire.Schema.Attribute.description_kind:type_name -> tofugate.wire.StringKind
-	84,  // 109: tofugate.wire.Schema.NestedBlock.block:type_name -> tofugate.wire.Schema.Block
-	1,   // 110: tofugate.wire.Schema.NestedBlock.nesting:type_name -> tofugate.wire.Schema.NestedBlock.NestingMode
-	85,  // 111: tofugate.wire.Schema.Object.attributes:type_name -> tofugate.wire.Schema.Attribute
-	2,   // 112: tofugate.wire.Schema.Object.nesting:type_name -> tofugate.wire.Schema.Object.NestingMode
-	0,   // 113: tofugate.wire.Function.Parameter.description_kind:type_name -> tofugate.wire.StringKind
-	114, // [114:114] is the sub-list for method output_type
-	114, // [114:114] is the sub-list for method input_type
-	114, // [114:114] is the sub-list for extension type_name
-	114, // [114:114] is the sub-list for extension extendee
-	0,   // [0:114] is the sub-list for field type_name
+	26,  // 13: tofugate.wire.GetProviderSchema.Response.provider:type_name -> tofugate.wire.Schema
+	41,  // 14: tofugate.wire.GetProviderSchema.Response.resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	42,  // 15: tofugate.wire.GetProviderSchema.Response.data_source_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	27,  // 16: tofugate.wire.GetProviderSchema.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	26,  // 17: tofugate.wire.GetProviderSchema.Response.provider_meta:type_name -> tofugate.wire.Schema
+	28,  // 18: tofugate.wire.GetProviderSchema.Response.server_capabilities:type_name -> tofugate.wire.ServerCapabilities
+	43,  // 19: tofugate.wire.GetProviderSchema.Response.functions:type_name -> tofugate.wire.GetProviderSchema.Response.FunctionsEntry
+	44,  // 20: tofugate.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	45,  // 21: tofugate.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	46,  // 22: tofugate.wire.GetProviderSchema.Response.state_store_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	47,  // 23: tofugate.wire.GetProviderSchema.Response.action_schemas:type_name -> tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry
+	26,  // 24: tofugate.wire.GetProviderSchema.Response.ResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	26,  // 25: tofugate.wire.GetProviderSchema.Response.DataSourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	29,  // 26: tofugate.wire.GetProviderSchema.Response.FunctionsEntry.value:type_name -> tofugate.wire.Function
+	26,  // 27: tofugate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	26,  // 28: tofugate.wire.GetProviderSchema.Response.ListResourceSchemasEntry.value:type_name -> tofugate.wire.Schema
+	26,  // 29: tofugate.wire.GetProviderSchema.Response.StateStoreSchemasEntry.value:type_name -> tofugate.wire.Schema
+	30,  // 30: tofugate.wire.GetProviderSchema.Response.ActionSchemasEntry.value:type_name -> tofugate.wire.ActionSchema
+	50,  // 31: tofugate.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	27,  // 32: tofugate.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	31,  // 33: tofugate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> tofugate.wire.ResourceIdentitySchema
+	32,  // 34: tofugate.wire.ValidateProviderConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	27,  // 35: tofugate.wire.ValidateProviderConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 36: tofugate.wire.ConfigureProvider.Request.config:type_name -> tofugate.wire.DynamicValue
+	33,  // 37: tofugate.wire.ConfigureProvider.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	27,  // 38: tofugate.wire.ConfigureProvider.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	34,  // 39: tofugate.wire.UpgradeResourceState.Request.raw_state:type_name -> tofugate.wire.RawState
+	32,  // 40: tofugate.wire.UpgradeResourceState.Response.upgraded_state:type_name -> tofugate.wire.DynamicValue
+	27,  // 41: tofugate.wire.UpgradeResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	34,  // 42: tofugate.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> tofugate.wire.RawState
+	35,  // 43: tofugate.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> tofugate.wire.ResourceIdentityData
+	27,  // 44: tofugate.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 45: tofugate.wire.ValidateResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	33,  // 46: tofugate.wire.ValidateResourceConfig.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	27,  // 47: tofugate.wire.ValidateResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 48: tofugate.wire.PlanResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
+	32,  // 49: tofugate.wire.PlanResourceChange.Request.proposed_new_state:type_name -> tofugate.wire.DynamicValue
+	32,  // 50: tofugate.wire.PlanResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
+	32,  // 51: tofugate.wire.PlanResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	33,  // 52: tofugate.wire.PlanResourceChange.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	35,  // 53: tofugate.wire.PlanResourceChange.Request.prior_identity:type_name -> tofugate.wire.ResourceIdentityData
+	32,  // 54: tofugate.wire.PlanResourceChange.Response.planned_state:type_name -> tofugate.wire.DynamicValue
+	36,  // 55: tofugate.wire.PlanResourceChange.Response.requires_replace:type_name -> tofugate.wire.AttributePath
+	27,  // 56: tofugate.wire.PlanResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	37,  // 57: tofugate.wire.PlanResourceChange.Response.deferred:type_name -> tofugate.wire.Deferred
+	35,  // 58: tofugate.wire.PlanResourceChange.Response.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
+	32,  // 59: tofugate.wire.ApplyResourceChange.Request.prior_state:type_name -> tofugate.wire.DynamicValue
+	32,  // 60: tofugate.wire.ApplyResourceChange.Request.planned_state:type_name -> tofugate.wire.DynamicValue
+	32,  // 61: tofugate.wire.ApplyResourceChange.Request.config:type_name -> tofugate.wire.DynamicValue
+	32,  // 62: tofugate.wire.ApplyResourceChange.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	35,  // 63: tofugate.wire.ApplyResourceChange.Request.planned_identity:type_name -> tofugate.wire.ResourceIdentityData
+	32,  // 64: tofugate.wire.ApplyResourceChange.Response.new_state:type_name -> tofugate.wire.DynamicValue
+	27,  // 65: tofugate.wire.ApplyResourceChange.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	35,  // 66: tofugate.wire.ApplyResourceChange.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
+	32,  // 67: tofugate.wire.ReadResource.Request.current_state:type_name -> tofugate.wire.DynamicValue
+	32,  // 68: tofugate.wire.ReadResource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	33,  // 69: tofugate.wire.ReadResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	35,  // 70: tofugate.wire.ReadResource.Request.current_identity:type_name -> tofugate.wire.ResourceIdentityData
+	32,  // 71: tofugate.wire.ReadResource.Response.new_state:type_name -> tofugate.wire.DynamicValue
+	27,  // 72: tofugate.wire.ReadResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	37,  // 73: tofugate.wire.ReadResource.Response.deferred:type_name -> tofugate.wire.Deferred
+	35,  // 74: tofugate.wire.ReadResource.Response.new_identity:type_name -> tofugate.wire.ResourceIdentityData
+	33,  // 75: tofugate.wire.ImportResourceState.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	35,  // 76: tofugate.wire.ImportResourceState.Request.identity:type_name -> tofugate.wire.ResourceIdentityData
+	32,  // 77: tofugate.wire.ImportResourceState.ImportedResource.state:type_name -> tofugate.wire.DynamicValue
+	35,  // 78: tofugate.wire.ImportResourceState.ImportedResource.identity:type_name -> tofugate.wire.ResourceIdentityData
+	70,  // 79: tofugate.wire.ImportResourceState.Response.imported_resources:type_name -> tofugate.wire.ImportResourceState.ImportedResource
+	27,  // 80: tofugate.wire.ImportResourceState.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	37,  // 81: tofugate.wire.ImportResourceState.Response.deferred:type_name -> tofugate.wire.Deferred
+	32,  // 82: tofugate.wire.ValidateDataResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	27,  // 83: tofugate.wire.ValidateDataResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 84: tofugate.wire.ReadDataSource.Request.config:type_name -> tofugate.wire.DynamicValue
+	32,  // 85: tofugate.wire.ReadDataSource.Request.provider_meta:type_name -> tofugate.wire.DynamicValue
+	33,  // 86: tofugate.wire.ReadDataSource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	32,  // 87: tofugate.wire.ReadDataSource.Response.state:type_name -> tofugate.wire.DynamicValue
+	27,  // 88: tofugate.wire.ReadDataSource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	37,  // 89: tofugate.wire.ReadDataSource.Response.deferred:type_name -> tofugate.wire.Deferred
+	32,  // 90: tofugate.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	27,  // 91: tofugate.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 92: tofugate.wire.OpenEphemeralResource.Request.config:type_name -> tofugate.wire.DynamicValue
+	33,  // 93: tofugate.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> tofugate.wire.ClientCapabilities
+	27,  // 94: tofugate.wire.OpenEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	99,  // 95: tofugate.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	32,  // 96: tofugate.wire.OpenEphemeralResource.Response.result:type_name -> tofugate.wire.DynamicValue
+	37,  // 97: tofugate.wire.OpenEphemeralResource.Response.deferred:type_name -> tofugate.wire.Deferred
+	27,  // 98: tofugate.wire.RenewEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	99,  // 99: tofugate.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	27,  // 100: tofugate.wire.CloseEphemeralResource.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 101: tofugate.wire.CallFunction.Request.arguments:type_name -> tofugate.wire.DynamicValue
+	32,  // 102: tofugate.wire.CallFunction.Response.result:type_name -> tofugate.wire.DynamicValue
+	38,  // 103: tofugate.wire.CallFunction.Response.error:type_name -> tofugate.wire.FunctionError
+	32,  // 104: tofugate.wire.ValidateListResourceConfig.Request.config:type_name -> tofugate.wire.DynamicValue
+	32,  // 105: tofugate.wire.ValidateListResourceConfig.Request.include_resource_object:type_name -> tofugate.wire.DynamicValue
+	32,  // 106: tofugate.wire.ValidateListResourceConfig.Request.limit:type_name -> tofugate.wire.DynamicValue
+	27,  // 107: tofugate.wire.ValidateListResourceConfig.Response.diagnostics:type_name -> tofugate.wire.Diagnostic
+	32,  // 108: tofugate.wire.ListResource.Request.config:type_name -> tofugate.wire.DynamicValue
+	35,  // 109: tofugate.wire.ListResource.Event.identity:type_name -> tofugate.wire.ResourceIdentityData
+	32,  // 110: tofugate.wire.ListResource.Event.resource_object:type_name -> tofugate.wire.DynamicValue
+	27,  // 111: tofugate.wire.ListResource.Event.diagnostic:type_name -> tofugate.wire.Diagnostic
+	91,  // 112: tofugate.wire.Schema.Block.attributes:type_name -> tofugate.wire.Schema.Attribute
+	92,  // 113: tofugate.wire.Schema.Block.block_types:type_name -> tofugate.wire.Schema.NestedBlock
+	0,   // 114: tofugate.wire.Schema.Block.description_kind:type_name -> tofugate.wire.StringKind
+	93,  // 115: tofugate.wire.Schema.Attribute.nested_type:type_name -> tofugate.wire.Schema.Object
+	0,   // 116: tofugate.wire.Schema.Attribute.description_kind:type_name -> tofugate.wire.StringKind
+	90,  // 117: tofugate.wire.Schema.NestedBlock.block:type_name -> tofugate.wire.Schema.Block
+	1,   // 118: tofugate.wire.Schema.NestedBlock.nesting:type_name -> tofugate.wire.Schema.NestedBlock.NestingMode
+	91,  // 119: tofugate.wire.Schema.Object.attributes:type_name -> tofugate.wire.Schema.Attribute
+	2,   // 120: tofugate.wire.Schema.Object.nesting:type_name -> tofugate.wire.Schema.Object.NestingMode
+	0,   // 121: tofugate.wire.Function.Parameter.description_kind:type_name -> tofugate.wire.StringKind
+	122, // [122:122] is the sub-list for method output_type
+	122, // [122:122] is the sub-list for method input_type
+	122, // [122:122] is the sub-list for extension type_name
+	122, // [122:122] is the sub-list for extension extendee
+	0,   // [0:122] is the sub-list for field type_name
 }
 
 func init() { file_tofugate_wire_proto_init() }
@@ -5289,12 +5645,13 @@ func file_tofugate_wire_proto_init() {
 	if File_tofugate_wire_proto != nil {
 		return
 	}
-	file_tofugate_wire_proto_msgTypes[31].OneofWrappers = []any{}
-	file_tofugate_wire_proto_msgTypes[72].OneofWrappers = []any{}
-	file_tofugate_wire_proto_msgTypes[73].OneofWrappers = []any{}
+	file_tofugate_wire_proto_msgTypes[33].OneofWrappers = []any{}
 	file_tofugate_wire_proto_msgTypes[74].OneofWrappers = []any{}
 	file_tofugate_wire_proto_msgTypes[75].OneofWrappers = []any{}
-	file_tofugate_wire_proto_msgTypes[87].OneofWrappers = []any{
+	file_tofugate_wire_proto_msgTypes[76].OneofWrappers = []any{}
+	file_tofugate_wire_proto_msgTypes[77].OneofWrappers = []any{}
+	file_tofugate_wire_proto_msgTypes[84].OneofWrappers = []any{}
+	file_tofugate_wire_proto_msgTypes[93].OneofWrappers = []any{
 		(*AttributePath_Step_AttributeName)(nil),
 		(*AttributePath_Step_ElementKeyString)(nil),
 		(*AttributePath_Step_ElementKeyInt)(nil),
@@ -5305,7 +5662,7 @@ func file_tofugate_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tofugate_wire_proto_rawDesc), len(file_tofugate_wire_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   88,
+			NumMessages:   94,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -43,6 +43,7 @@ var calls = []string{
 	"ValidateDataResourceConfig", "ReadDataSource",
 	"ValidateEphemeralResourceConfig", "OpenEphemeralResource", "RenewEphemeralResource", "CloseEphemeralResource",
 	"CallFunction",
+	"ValidateListResourceConfig", "ListResource",
 }
 
 func main() {
