@@ -16,8 +16,8 @@ import (
 // checkBounds refuses an object that a read has found outside the record's namespace. The record's own
 // may have been deleted, and another tenant's made under its id. If the object still holds another of
 // the namespace's values, and no other tenant's record has it, it has only drifted.
-func (s *session) checkBounds(ctx context.Context, r *record.Record, written, now cty.Value) error {
-	t := s.typ
+func (s *session) checkBounds(ctx context.Context, r *record.Record, written cty.Value, object tofu.Object) error {
+	t, now := s.typ, object.Value
 	if !t.Strays(now, written) {
 		return nil
 	}
@@ -29,10 +29,7 @@ func (s *session) checkBounds(ctx context.Context, r *record.Record, written, no
 		return nil
 	}
 	if t.Belongs(now, config) {
-		switch err := s.checkHolders(ctx, r, catalog.ID(now)); {
-		case err == nil || problem.Is(err, problem.AlreadyExists): // by a record of this namespace
-			return nil
-		case !problem.Is(err, problem.NotFound):
+		if held, err := s.holders(ctx, r, object, s.engine.pool.SharesCredentials); err != nil || !held.foreign {
 			return err
 		}
 	}

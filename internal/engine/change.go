@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -27,6 +29,8 @@ type Desired struct {
 	// ImportID names an object to import if the record holds none. With Derive, its spec is then taken
 	// from the object.
 	ImportID string
+	// ImportIdentity names it in place of ImportID, as Type.DecodeIdentity gives it.
+	ImportIdentity json.RawMessage
 	// State is another tool's record of an object, to import in place of one found by ImportID. It needs
 	// Derive, and takes only Secret from Spec.
 	State  *tofu.State
@@ -41,13 +45,16 @@ type Desired struct {
 	Notes   record.Notes
 }
 
+// importName is the id or the identity of the object to import, or "" if there is neither.
+func (d *Desired) importName() string { return cmp.Or(d.ImportID, string(d.ImportIdentity)) }
+
 // Change is a planned write. It holds write-only values, so it stays in memory.
 type Change struct {
 	Action        tofu.Action
 	Causes        []catalog.Cause // of a replacement
 	Remake        bool            // the object to be replaced is the remains of a failed create
 	Imports       bool
-	ImportID      string    // as it was asked for, if it imports
+	ImportID      string    // as it was asked for, if it imports; of an identity, its JSON
 	Creates       bool      // the caller has never been told that this record exists
 	Before, After cty.Value // null where there is no object
 	// Prior is the record as it now is, and Goal as it would be. Either may be nil.
@@ -66,6 +73,7 @@ type Change struct {
 	vacant        string                   // an import id at which there must be no object yet
 	targets       []*record.Row
 	unreferenced  bool
+	importedBy    importKind
 }
 
 // Replaces reports whether the change replaces an object that a caller may be relying on.

@@ -27,20 +27,35 @@ func (p *planner) claim(s *session, r *catalog.Resolved, goal *record.Record) {
 	ids := []string{r.ImportID}
 	switch {
 	case p.Action == tofu.Replace || !p.object.Exists():
-	case s.typ.SharedIDs && p.Imports:
-		goal.ImportedAs = p.desired.ImportID
 	case p.Imports:
-		id := catalog.ID(p.object.Value)
-		ids = append(ids, p.desired.ImportID, id)
-		goal.ImportedAs = p.desired.ImportID
-		if id == "" {
-			goal.ClaimedID = p.desired.ImportID // with an id, checkHolders finds the record from now on
+		ids = s.importedIDs(r, p.ImportID, p.object)
+		goal.ImportedAs = p.ImportID
+		if !s.typ.SharedIDs && catalog.ID(p.object.Value) == "" {
+			goal.ClaimedID = p.ImportID // with an id, holders finds the record from now on
 		}
 	default:
 		goal.ImportedAs, goal.ClaimedID = p.Prior.ImportedAs, p.Prior.ClaimedID
 		ids = append(ids, goal.ClaimedID)
 	}
-	var claims []string
+	claims := s.objectClaims(ids)
+	p.places = map[string]catalog.Place{}
+	for _, unique := range r.Unique {
+		claims = append(claims, uniqueClaim+unique.Key)
+		p.places[uniqueClaim+unique.Key] = unique.Place
+	}
+	goal.Claims = record.Union(claims)
+}
+
+// importedIDs lists what an import claims its object by, when it was asked for by an id or an identity.
+func (s *session) importedIDs(r *catalog.Resolved, asked string, object tofu.Object) []string {
+	if s.typ.SharedIDs {
+		return []string{r.ImportID}
+	}
+	return []string{r.ImportID, asked, objectID(object)}
+}
+
+// objectClaims returns the claims on the object with these ids, of which any may be empty.
+func (s *session) objectClaims(ids []string) (claims []string) {
 	for _, id := range ids {
 		if id == "" {
 			continue
@@ -49,12 +64,7 @@ func (p *planner) claim(s *session, r *catalog.Resolved, goal *record.Record) {
 			claims = append(claims, fmt.Sprintf("%s%q %s %q", objectClaim, backend, s.typ.Name, id))
 		}
 	}
-	p.places = map[string]catalog.Place{}
-	for _, unique := range r.Unique {
-		claims = append(claims, uniqueClaim+unique.Key)
-		p.places[uniqueClaim+unique.Key] = unique.Place
-	}
-	goal.Claims = record.Union(claims)
+	return record.Union(claims)
 }
 
 // Clash is the problem with a claim of the change that another record holds. It never names a
@@ -73,7 +83,7 @@ func (c *Change) Clash(claim string, holder *record.Row) *problem.Problem {
 	case ours:
 		return heldBy(t, holder)
 	case c.Imports:
-		return notImportable(t)
+		return c.notImportable()
 	}
 	return occupied(t)
 }
@@ -139,7 +149,7 @@ func (c *Change) checkVacant(ctx context.Context, s *session) error {
 		return problem.New(problem.ProviderError, "%s has an import_id rule, but its provider cannot import it", s.typ.As)
 	case err != nil || !object.Exists():
 		return err
-	case c.Prior.HasObject() && c.from == c.to && c.Prior.ObjectID != "" && c.Prior.ObjectID == catalog.ID(object.Value):
+	case c.Prior.HasObject() && c.from == c.to && c.Prior.ObjectID != "" && c.Prior.ObjectID == objectID(object):
 		return nil // the record's own, under another name
 	}
 	return c.explainOccupied(ctx, s, occupied(s.typ))

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tofugate/tofugate/internal/catalog"
@@ -12,22 +13,49 @@ import (
 	"github.com/tofugate/tofugate/tofu"
 )
 
-// notImportable is the one answer for an object that is absent, unreadable or another tenant's.
-// Any difference between them would tell a caller what other tenants have.
-func notImportable(t *catalog.Type) *problem.Problem {
-	return problem.Of(problem.NotFound, problem.Fault{Pointer: "/import_id", Detail: "there is no " + t.As + " with this id"})
+// importKind is what names the object to import.
+type importKind string
+
+const (
+	byID       importKind = "id"
+	byIdentity importKind = "identity"
+)
+
+func importKindOf(d *Desired) importKind {
+	if d.ImportIdentity != nil {
+		return byIdentity
+	}
+	return byID
 }
 
-// noteIgnoredImport warns of an import id that does not lead to the object that the record has already.
+// key is the one in a write's body.
+func (k importKind) key() string { return "import_" + string(k) }
+
+// notImportable is the one answer for an object that is absent, unreadable or another tenant's.
+// Any difference between them would tell a caller what other tenants have.
+func (c *Change) notImportable() *problem.Problem {
+	detail := "there is no " + c.to.typ.As + " with this " + string(c.importedBy)
+	return problem.Of(problem.NotFound, problem.Fault{Pointer: "/" + c.importedBy.key(), Detail: detail})
+}
+
+// noteIgnoredImport warns of an id or an identity that does not lead to the object that the record has already.
 func (p *planner) noteIgnoredImport(ctx context.Context, s *session) {
-	id := p.desired.ImportID
-	if id == "" || p.Prior.KnownAs(id) {
+	name := p.desired.importName()
+	if name == "" || p.Prior.KnownAs(name) {
 		return
 	}
 	// A failure of this look tells the caller nothing, or it would tell what other tenants have.
-	if named, _ := s.find(ctx, rules.Adopt, id); !named.Exists() || p.Prior.ObjectID == "" || catalog.ID(named.Value) != p.Prior.ObjectID {
-		s.note("import_id was ignored: the record holds an object already, which it does not know by this id")
+	if named, _ := p.findNamed(ctx, s); !named.Exists() || p.Prior.ObjectID == "" || objectID(named) != p.Prior.ObjectID {
+		s.note(p.importedBy.key() + " was ignored: the record holds an object already, which it does not know by this " + string(p.importedBy))
 	}
+}
+
+// findNamed reads the object that has the desired id or identity.
+func (p *planner) findNamed(ctx context.Context, s *session) (tofu.Object, error) {
+	if p.importedBy == byIdentity {
+		return s.findIdentity(ctx, p.desired.ImportIdentity)
+	}
+	return s.find(ctx, rules.Adopt, p.desired.ImportID)
 }
 
 // importObject finds the desired object, and makes it the prior one. If its spec is to be derived, that
@@ -36,30 +64,29 @@ func (p *planner) importObject(ctx context.Context, s *session) error {
 	t, d := s.typ, p.desired
 	object, err := p.fetch(ctx, s)
 	if err != nil {
-		return importFailure(t, err)
+		return p.importFailure(err)
 	}
 	if !object.Exists() {
-		return notImportable(t)
+		return p.notImportable()
 	}
 	defaults := t.ImportedDefaults(object.Value)
-	spec := t.Derive(object.Value, nil)
-	if !d.Derive {
-		spec = t.Ignoring(d.Spec, d.Ignore, object.Value)
-	}
 	var refusal error
-	if p.resolved, err = t.Resolve(spec, defaults, s.env()); err != nil && !d.Derive {
-		// To say so at once would show that the object exists, whoever's it is.
-		refusal = err
-		p.resolved, err = t.Resolve(t.Derive(object.Value, nil), defaults, s.env())
+	if !d.Derive {
+		// To report a refusal at once would show that the object exists, whoever's it is.
+		p.resolved, refusal = t.Resolve(t.Ignoring(d.Spec, d.Ignore, object.Value), defaults, s.env())
 	}
-	if err != nil || len(p.resolved.Broken(object.Value)) > 0 {
-		return notImportable(t).Because(err)
+	if d.Derive || refusal != nil {
+		if p.resolved, err = s.reach(object); err != nil {
+			return p.notImportable().Because(err)
+		}
+	} else if len(p.resolved.Broken(object.Value)) > 0 {
+		return p.notImportable()
 	}
-	if err := cmp.Or(s.checkHolders(ctx, p.stored, catalog.ID(object.Value)), refusal); err != nil {
+	if err := cmp.Or(p.checkHolders(ctx, s, object), refusal); err != nil {
 		return err
 	}
 
-	p.Imports, p.ImportID, p.object = true, d.ImportID, object
+	p.Imports, p.ImportID, p.object = true, d.importName(), object
 	p.Action, p.Before, p.After = tofu.None, object.Value, object.Value
 	if d.Derive {
 		if err := p.derive(ctx, s, defaults); err != nil {
@@ -79,6 +106,17 @@ func (p *planner) importObject(ctx context.Context, s *session) error {
 		return err
 	}
 	return p.setGoal(s)
+}
+
+// reach applies the rules to the spec that describes an object. It fails if the object does not hold
+// the value rules, and so is out of the namespace's reach.
+func (s *session) reach(object tofu.Object) (*catalog.Resolved, error) {
+	t := s.typ
+	resolved, err := t.Resolve(t.Derive(object.Value, nil), t.ImportedDefaults(object.Value), s.env())
+	if err == nil && len(resolved.Broken(object.Value)) > 0 {
+		return nil, errors.New("the object does not hold a value rule")
+	}
+	return resolved, err
 }
 
 // mayFitOnceKnown reports whether all that calls for a replacement is values that are not known yet.
@@ -106,7 +144,7 @@ func importRemedy(d *Desired) string {
 func (p *planner) fetch(ctx context.Context, s *session) (tofu.Object, error) {
 	d := p.desired
 	if d.State == nil {
-		return s.find(ctx, rules.Adopt, d.ImportID)
+		return p.findNamed(ctx, s)
 	}
 	if d.State.SchemaVersion > s.typ.Schema.Version {
 		return tofu.Object{}, problem.New(problem.Invalid, "a newer version of the provider wrote it")
@@ -128,41 +166,27 @@ func (p *planner) fetch(ctx context.Context, s *session) (tofu.Object, error) {
 }
 
 // importFailure keeps the failures that say nothing about the object.
-func importFailure(t *catalog.Type, err error) error {
+func (c *Change) importFailure(err error) error {
 	p := problem.From(err)
 	switch {
 	case p.Code == problem.Invalid || p.Code == problem.ImportNotSupported:
-		return problem.Of(p.Code, problem.Fault{Pointer: "/import_id", Detail: p.Detail}).Because(p.Unwrap())
+		return problem.Of(p.Code, problem.Fault{Pointer: "/" + c.importedBy.key(), Detail: p.Detail}).Because(p.Unwrap())
 	case passing(err):
 		return err
 	}
-	return notImportable(t).Because(p.Unwrap())
+	return c.notImportable().Because(p.Unwrap())
 }
 
-// checkHolders refuses an object that another record holds than own, which may be nil.
-func (s *session) checkHolders(ctx context.Context, own *record.Record, id string) error {
-	if id == "" || s.typ.SharedIDs {
-		return nil
-	}
-	holders, err := s.engine.journal.Holders(ctx, s.typ.Name, id)
-	if err != nil {
+// checkHolders refuses an object that another record holds.
+func (p *planner) checkHolders(ctx context.Context, s *session, object tofu.Object) error {
+	held, err := s.holders(ctx, p.stored, object, s.engine.pool.SharesCredentials)
+	switch {
+	case err != nil:
 		return err
+	case held.foreign:
+		return p.notImportable()
+	case held.ours != nil:
+		return heldBy(s.typ, &held.ours.Row)
 	}
-	var refusal error
-	for _, holder := range holders {
-		// A stranded record counts too: it may be served again, or by a newer replica even now.
-		switch at := recordedSite(s.typ, holder); {
-		case own != nil && holder.UID == own.UID:
-		case holder.Namespace != s.key.Namespace:
-			// Whatever its region: some objects, such as IAM roles, can be reached from all of them.
-			if shared, err := s.engine.pool.SharesCredentials(ctx, s.tenant(), at.tenant()); err != nil {
-				return err
-			} else if shared {
-				return notImportable(s.typ)
-			}
-		case at.region == s.region:
-			refusal = heldBy(s.typ, &holder.Row)
-		}
-	}
-	return refusal
+	return nil
 }

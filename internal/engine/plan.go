@@ -25,7 +25,7 @@ func (e *Engine) Plan(ctx context.Context, prior *record.Record, d *Desired) (*C
 			return nil, err
 		}
 	}
-	p := &planner{Change: &Change{stored: prior, from: from, to: to, targets: d.Targets}, desired: d}
+	p := &planner{Change: &Change{stored: prior, from: from, to: to, targets: d.Targets, importedBy: importKindOf(d)}, desired: d}
 	p.Creates = prior == nil || prior.Status == store.Unknown && prior.Revision == 0
 	if from == to {
 		return p.result(e.read(ctx, to, func(ctx context.Context, s *session) error {
@@ -107,7 +107,7 @@ func (p *planner) observe(ctx context.Context, s *session) (err error) {
 		return err
 	}
 	p.Prior = p.stored
-	if p.desired.ImportID != "" {
+	if p.desired.importName() != "" {
 		return nil
 	}
 	// Never repeat a create blindly: look for what the interrupted one may have made.
@@ -135,7 +135,7 @@ func (p *planner) plan(ctx context.Context, s *session) error {
 	if d.Spec != nil {
 		s.secret = record.Union(s.secret, d.Spec.Secret)
 	}
-	if (d.ImportID != "" || d.State != nil) && !p.object.Exists() {
+	if (d.importName() != "" || d.State != nil) && !p.object.Exists() {
 		if err := p.importObject(ctx, s); err != nil || d.Derive {
 			return err
 		}

@@ -30,7 +30,7 @@ func (s *session) refresh(ctx context.Context, r *record.Record) (*record.Record
 	if !object.Exists() {
 		return r.Gone(journal.Now()), object, nil
 	}
-	if err := s.checkBounds(ctx, r, written.Value, object.Value); err != nil {
+	if err := s.checkBounds(ctx, r, written.Value, object); err != nil {
 		return nil, tofu.Object{}, err
 	}
 	now, err := s.seen(r, object)
@@ -48,7 +48,9 @@ func (s *session) refresh(ctx context.Context, r *record.Record) (*record.Record
 // latest state leads to it.
 func (s *session) loadWritten(ctx context.Context, r *record.Record) (tofu.Object, error) {
 	if r.Applied != nil {
-		if object, err := s.load(ctx, r.Applied); err != nil || catalog.ID(object.Value) == r.ObjectID {
+		// A record from before identities stood in for ids has none, though its object has an identity.
+		object, err := s.load(ctx, r.Applied)
+		if err != nil || objectID(object) == r.ObjectID || catalog.ID(object.Value) == r.ObjectID {
 			return object, err
 		}
 	}

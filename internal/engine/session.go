@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -159,6 +160,12 @@ func (s *session) find(ctx context.Context, phase rules.Phase, id string) (tofu.
 	}
 	object, warnings, err := s.loan.Process().Import(ctx, s.typ.Name, id)
 	return s.found(ctx, phase, object, warnings, err)
+}
+
+// findIdentity is find for a caller's import by identity. The rules that make sense of an id have no part in it.
+func (s *session) findIdentity(ctx context.Context, identity json.RawMessage) (tofu.Object, error) {
+	object, warnings, err := s.loan.Process().ImportIdentity(ctx, s.typ.Name, identity)
+	return s.found(ctx, rules.Adopt, object, warnings, err)
 }
 
 // lookUp gives the provider's import id for an id, which differ only under a lookup rule.

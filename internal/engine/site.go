@@ -72,5 +72,5 @@ func (s site) seen(r *record.Record, object tofu.Object) (*record.Record, error)
 		state.Attributes = nil
 	}
 	raw := &record.RawState{State: state, Build: t.Provider.Build}
-	return r.Seen(catalog.ID(object.Value), t.StoreState(object.Value, r.Secret), raw, journal.Now()), nil
+	return r.Seen(objectID(object), t.StoreState(object.Value, r.Secret), raw, journal.Now()), nil
 }
