@@ -23,11 +23,12 @@ const (
 	Import    Phase = "import" // any import: an adoption, the existence check before a create, or recovery
 	Adopt     Phase = "adopt"  // a caller's import; rules on Import match it too
 	Data      Phase = "data"
+	List      Phase = "list" // a discovery's list; each object that it finds is then read under Adopt
 )
 
 // Phases lists every phase.
 func Phases() []Phase {
-	return []Phase{Configure, Validate, Plan, Create, Read, Update, Delete, Import, Adopt, Data}
+	return []Phase{Configure, Validate, Plan, Create, Read, Update, Delete, Import, Adopt, Data, List}
 }
 
 // ErrorRule gives a meaning to the provider errors whose text it matches.
