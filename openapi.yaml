@@ -95,7 +95,7 @@ paths:
       tags: [Resources]
       summary: Create or import a resource
       description: |
-        With `import_id`, it adopts an object instead of making one, and needs the `import` grant.
+        With `import_id` or `import_identity`, it adopts an object instead of making one, and needs the `import` grant.
         A name is generated if none is given. To retry safely, send a name or an `Idempotency-Key`.
       parameters:
         - $ref: "#/components/parameters/DryRun"
@@ -357,6 +357,75 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
         "412": {$ref: "#/components/responses/PreconditionFailed"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /v1/namespaces/{namespace}/discover/{type}:
+    parameters:
+      - $ref: "#/components/parameters/Namespace"
+      - $ref: "#/components/parameters/TypeName"
+    get:
+      operationId: discoverObjects
+      tags: [Resources]
+      summary: List the objects in the backend
+      description: It needs the `import` grant, and records nothing. What the namespace could not import as its own is left out.
+      parameters:
+        - {name: region, in: query, description: "Left out, it is the default.", schema: {type: string}}
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of objects. It may be short though more follow.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DiscoveredPage"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      operationId: discoverFilteredObjects
+      tags: [Resources]
+      summary: List the objects in the backend that a filter picks
+      description: As GET, with the provider's own filter for the list as `spec`. Each page needs the same body.
+      parameters:
+        - {name: region, in: query, description: "Left out, it is the default.", schema: {type: string}}
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/DataQuery"}
+            example: {spec: {region: eu-west-1}}
+          application/yaml:
+            schema: {$ref: "#/components/schemas/DataQuery"}
+      responses:
+        "200":
+          description: A page of objects. It may be short though more follow.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DiscoveredPage"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "422": {$ref: "#/components/responses/Invalid"}
         "429": {$ref: "#/components/responses/Throttled"}
@@ -2679,13 +2748,14 @@ components:
         next: {$ref: "#/components/schemas/NextCursor"}
     ResourceWrite:
       type: object
-      description: It needs `spec`, `import_id` or both.
+      description: It needs `spec`, or one of `import_id` and `import_identity`, or both.
       properties:
         name: {$ref: "#/components/schemas/Name"}
         region: {type: string, description: "Left out, it is kept, or else the default. A new one is a replacement."}
         labels: {$ref: "#/components/schemas/Labels"}
         spec: {$ref: "#/components/schemas/Spec"}
         import_id: {$ref: "#/components/schemas/ImportID"}
+        import_identity: {$ref: "#/components/schemas/ObjectIdentity"}
         refs: {$ref: "#/components/schemas/Refs"}
         ttl: {$ref: "#/components/schemas/TimeToLive"}
     TakeoverBody:
@@ -2706,6 +2776,7 @@ components:
         labels: {$ref: "#/components/schemas/EntriesPatch"}
         spec: {$ref: "#/components/schemas/SpecPatch"}
         import_id: {$ref: "#/components/schemas/ImportID"}
+        import_identity: {$ref: "#/components/schemas/ObjectIdentity"}
         refs: {$ref: "#/components/schemas/EntriesPatch"}
         ttl: {$ref: "#/components/schemas/TimeToLive"}
     Change:
@@ -2728,6 +2799,26 @@ components:
         import_id: {type: string, nullable: true}
         depends_on: {type: array, items: {type: string}, description: The addresses that its declaration in a stack refers to.}
 
+    ObjectIdentity:
+      type: object
+      additionalProperties: true
+      description: What the provider knows an object by. In a write it names one to adopt, in place of `import_id`.
+    Discovered:
+      type: object
+      required: [identity, display_name, redacted]
+      properties:
+        identity: {$ref: "#/components/schemas/ObjectIdentity"}
+        display_name: {type: string, description: "The provider's. It need not be unique, and may be empty."}
+        region: {type: string}
+        record: {type: string, description: "The namespace's record that holds the object, if one does: `type/name`, or a member's address."}
+        name: {type: string, description: "The only name that the object can be imported under, if a value rule reads the name."}
+        redacted: {type: array, items: {type: string}, description: Pointers to the sensitive values that were left out of `identity`.}
+    DiscoveredPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Discovered"}}
+        next: {$ref: "#/components/schemas/NextCursor"}
     DataQuery:
       type: object
       additionalProperties: false
@@ -3081,6 +3172,8 @@ components:
         destroy_loses_data: {type: boolean}
         spec: {type: object, additionalProperties: true, description: "The schema of a spec, in OpenAPI 3.0's dialect."}
         state: {type: object, additionalProperties: true, description: The schema of a state.}
+        identity: {type: object, additionalProperties: true, description: "The schema of an `import_identity`, if the type takes one."}
+        filter: {type: object, additionalProperties: true, description: "The schema of a discovery's `spec`, if the type can be listed."}
         definitions: {type: object, additionalProperties: true, description: "What those schemas refer to, as `#/definitions/NAME`."}
     TypePage:
       type: object
@@ -3198,7 +3291,7 @@ components:
             | 410 | `cursor_expired` |
             | 412 | `precondition_failed` |
             | 413 | `too_large` |
-            | 422 | `invalid`, `import_not_supported`, `idempotency_mismatch` |
+            | 422 | `invalid`, `import_not_supported`, `discovery_not_supported`, `idempotency_mismatch` |
             | 429 | `throttled` |
             | 500 | `internal` |
             | 502 | `provider_error`, `upstream_auth`, `value_not_kept`, `interrupted` |

@@ -68,6 +68,8 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 	r.Patch(ns+"/resources/{type}/{name}", s.private(s.write))
 	r.Delete(ns+"/resources/{type}/{name}", s.private(s.write))
 	r.Post(ns+"/data/{type}", s.private(s.readData))
+	r.Get(ns+"/discover/{type}", s.private(s.discover))
+	r.Post(ns+"/discover/{type}", s.private(s.discover))
 	r.Get(ns+"/operations", s.private(s.operations))
 	r.Get(ns+"/operations/{id}", s.private(s.operation))
 	r.Post(ns+"/operations/{id}/cancel", s.private(s.cancel))

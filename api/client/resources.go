@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Desired is what a resource is to be. It needs a Spec or an ImportID.
+// Desired is what a resource is to be. It needs a Spec, an ImportID or an ImportIdentity.
 type Desired struct {
 	Name   string            `json:"name,omitempty"` // for Create, which otherwise makes one up
 	Region string            `json:"region,omitempty"`
@@ -16,6 +16,8 @@ type Desired struct {
 	Spec   any               `json:"spec,omitempty"` // anything that marshals to a JSON object
 	// ImportID adopts the object that the provider knows by this id.
 	ImportID string `json:"import_id,omitempty"`
+	// ImportIdentity names it in place of ImportID: a Discovered's Identity, or anything else that marshals to a JSON object.
+	ImportIdentity any `json:"import_identity,omitempty"`
 	// Refs fill attributes from other resources: "/folder": "folder/root.uid".
 	Refs map[string]string `json:"refs,omitzero"`
 	TTL  TTL               `json:"ttl,omitzero"`
@@ -94,8 +96,13 @@ func (c *Client) Namespaces(ctx context.Context) iter.Seq2[*Namespace, error] {
 }
 
 func list[T any](ctx context.Context, c *Client, options []Option, path ...string) iter.Seq2[*T, error] {
+	return pages[T](ctx, c, func() *request { return newRequest(http.MethodGet, options, path...) })
+}
+
+// pages follows a list from the request for its first page.
+func pages[T any](ctx context.Context, c *Client, first func() *request) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
-		for r := newRequest(http.MethodGet, options, path...); ; {
+		for r := first(); ; {
 			page, err := call[Page[*T]](ctx, c, r)
 			if err != nil {
 				yield(nil, err)

@@ -181,6 +181,9 @@ type Type struct {
 	Spec        json.RawMessage `json:"spec,omitempty"`
 	State       json.RawMessage `json:"state,omitempty"`
 	Definitions json.RawMessage `json:"definitions,omitempty"`
+	// Identity and Filter are the schemas of an ImportIdentity and of Discover's filter, if the type takes them.
+	Identity json.RawMessage `json:"identity,omitempty"`
+	Filter   json.RawMessage `json:"filter,omitempty"`
 }
 
 // Stack is a document's resources, planned and applied together.

@@ -30,7 +30,7 @@ type Compiler func(ctx context.Context, file string) (*config.Config, *catalog.C
 func Commands(compile Compiler) []*cobra.Command {
 	return []*cobra.Command{
 		planCommand(), applyCommand(), destroyCommand(), whyCommand(), importCommand(), outputCommand(), stateCommand(),
-		exportCommand(), fleetCommand(compile),
+		exportCommand(), discoverCommand(), fleetCommand(compile),
 		historyCommand(), restoreCommand(), eventsCommand(), driftCommand(), renewCommand(), rolloutCommand(), emptyCommand(),
 		approvalsCommand(), approveCommand(), rejectCommand(),
 	}

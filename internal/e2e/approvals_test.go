@@ -264,6 +264,11 @@ func everyImportAwaitsApproval(_ *testing.T, e estate) {
 		e.approve(asked.awaits()).is(200).has("/kind", "import").says("/" + asked.text("/name") + `"`)
 	}
 	e.get(e.at("resources/test_object")).lists("/items", "/state/name", "all-import.a")
+
+	e.backend.Put(backend.Object{Name: "found", Owner: e.ns})
+	e.cli("dev", 3, []string{"discover", "test_listed", "--import"}, "0 imported, 1 awaiting approval")
+	e.approve(e.at("operations/" + e.awaiting()[0])).is(200)
+	e.get(e.at("resources/test_listed/found")).is(200)
 }
 
 func whatWaitsKeepsItsSecrets(t *testing.T, e estate) {

@@ -50,6 +50,7 @@ providers:
       test_object: {import_id: "name:${spec.name}"}
       test_nested: {destroy_loses_data: true}
       test_write_only: {}
+      test_listed: {attributes: {owner: {value: "${ns}"}}}
 `, b.URL) + more
 }
 

@@ -30,7 +30,7 @@ const (
 )
 
 var (
-	bodyKeys = []string{"name", "region", "labels", "spec", "import_id", "refs", "ttl"}
+	bodyKeys = []string{"name", "region", "labels", "spec", "import_id", "import_identity", "refs", "ttl"}
 	// readOnlyKeys are ignored, so that what a GET showed can be sent back.
 	readOnlyKeys = []string{
 		"namespace", "type", "id", "status", "revision", "state", "redacted", "drift", "in_sync", "change", "outdated", "warnings", "operation",

@@ -27,13 +27,18 @@ func (w resource) desire(ctx context.Context, key store.Key, prior *record.Recor
 	}
 	region, more := b.regionFor(t, prior)
 	faults = append(faults, more...)
-	d := &engine.Desired{Type: t, Key: key, Region: region, Labels: b.labels, Refs: b.refs, ImportID: b.importID}
+	identity, more, err := b.identityFor(t)
+	if err != nil {
+		return nil, err
+	}
+	faults = append(faults, more...)
+	d := &engine.Desired{Type: t, Key: key, Region: region, Labels: b.labels, Refs: b.refs, ImportID: b.importID, ImportIdentity: identity}
 
 	spec := b.spec
 	switch {
 	case spec == nil && t.Blueprint != nil:
 		return nil, invalid(append(faults, faultAt("/spec", tree.Pos, "is required")), nil)
-	case spec == nil && b.importID == "":
+	case spec == nil && importKey(tree) == "":
 		return nil, invalid(append(faults, faultAt("/spec", tree.Pos, "is required, unless import_id is given")), nil)
 	case spec == nil && len(b.refs) > 0:
 		return nil, invalid(append(faults, faultAt("/refs", tree.Get("refs").Pos, "needs a spec to fill")), nil)

@@ -33,8 +33,8 @@ func (t instanceTarget) plan(ctx context.Context, key store.Key, prior *record.R
 		p.planned, err = t.stacks.PlanDestroy(ctx, whole, t.Forget)
 	case t.Takeover != nil:
 		p.planned, err = t.planTakeover(ctx, key, prior)
-	case !t.Body.Get("import_id").IsNull():
-		err = problem.Of(problem.ImportNotSupported, problem.Fault{Pointer: "/import_id", Detail: "a blueprint has many objects, and no id"})
+	case importKey(t.Body) != "":
+		err = problem.Of(problem.ImportNotSupported, problem.Fault{Pointer: "/" + importKey(t.Body), Detail: "a blueprint has many objects, and no id"})
 	default:
 		var desired *engine.Desired
 		if desired, err = t.desire(ctx, key, prior); err == nil {

@@ -117,7 +117,7 @@ func (w resource) authorize() error {
 	if w.Takeover != nil {
 		return cmp.Or(checkKeys(w.Body, takeoverKeys, nil), w.may(auth.Import, w.typ.as))
 	}
-	if err := checkKeys(w.Body, bodyKeys, readOnlyKeys); err != nil || w.Body.Get("import_id").IsNull() {
+	if err := checkKeys(w.Body, bodyKeys, readOnlyKeys); err != nil || importKey(w.Body) == "" {
 		return err
 	}
 	return w.may(auth.Import, w.typ.as)

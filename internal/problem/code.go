@@ -43,6 +43,8 @@ const (
 	Interrupted         Code = "interrupted"
 	Unavailable         Code = "unavailable"
 	Timeout             Code = "timeout"
+
+	DiscoveryNotSupported Code = "discovery_not_supported"
 )
 
 var codes = map[Code]struct {
@@ -81,6 +83,8 @@ var codes = map[Code]struct {
 	Interrupted:         {http.StatusBadGateway, true},
 	Unavailable:         {http.StatusServiceUnavailable, true},
 	Timeout:             {http.StatusGatewayTimeout, false},
+
+	DiscoveryNotSupported: {http.StatusUnprocessableEntity, false},
 }
 
 // Status is the HTTP status of a built-in code, and 0 for any other.
@@ -94,5 +98,5 @@ func Codes() []Code { return slices.Sorted(maps.Keys(codes)) }
 
 // Recent reports a code that the first release lacked. A config may use its name for a code of its own.
 func (c Code) Recent() bool {
-	return slices.Contains([]Code{QuotaExceeded, Rejected, ApprovalLapsed, AlreadyDecided, CursorExpired}, c)
+	return slices.Contains([]Code{QuotaExceeded, Rejected, ApprovalLapsed, AlreadyDecided, CursorExpired, DiscoveryNotSupported}, c)
 }

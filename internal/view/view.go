@@ -111,10 +111,10 @@ func Kind(t *catalog.Type) string {
 
 // TypeWithSchemas shows all of a type.
 func TypeWithSchemas(t *catalog.Type) *client.Type {
-	roots, definitions := catalog.Schemas("#/definitions/", func(string) bool { return true },
-		catalog.Tree{Name: "Spec", Root: t.Root(), Use: catalog.InSpec},
-		catalog.Tree{Name: "State", Root: t.StateRoot(), Use: catalog.InState})
+	trees := []catalog.Tree{{Name: "Spec", Root: t.Root(), Use: catalog.InSpec}, {Name: "State", Root: t.StateRoot(), Use: catalog.InState}}
+	roots, definitions := catalog.Schemas("#/definitions/", func(string) bool { return true }, append(trees, discoveryTrees(t)...)...)
 	shown := Type(t)
+	shown.Identity, shown.Filter = optionalJSON(roots.Get("Identity")), optionalJSON(roots.Get("Filter"))
 	shown.Spec, shown.State = roots.Get("Spec").AppendJSON(nil), roots.Get("State").AppendJSON(nil)
 	shown.Definitions = definitions.AppendJSON(nil)
 	return shown
