@@ -23,7 +23,7 @@ func TestDriftChecks(t *testing.T) {
 	t.Parallel()
 	tests := map[string]func(*testing.T, estate){
 		"repair-replace": aRepairNeverReplaces, "repair-write-only": aRepairNeedsWriteOnlyValues, "by-hand": aRefreshIsACheck,
-		"repair-lazy": aRepairSkipsNoFreshMember,
+		"repair-lazy": aRepairSkipsNoFreshMember, "watch-unplanned": aMissingMemberIsDriftWithNoPlan,
 	}
 	everyKind(tests, "watch", aDriftIsReportedOnce)
 	everyKind(tests, "repair", aDriftIsRepaired)
@@ -95,6 +95,16 @@ func aRepairSkipsNoFreshMember(_ *testing.T, e estate) {
 	e.tamper("a.first", "edited")
 	e.awaitEvent("applied stack/x 2")
 	e.holds("a.first=v1")
+}
+
+func aMissingMemberIsDriftWithNoPlan(_ *testing.T, e estate) {
+	e.put(e.at("stacks/x?input=password=hunter2"), `{inputs: {password: {type: string, sensitive: true}},
+		resources: {a: {$type: test_object, name: watch-unplanned.a, secret_wo: "${input.password}"}}}`).is(201)
+	e.tamper("a", "edited")
+	e.awaitChecks("a")
+	e.told("applied stack/x 1")
+	e.backend.Delete(e.object("a").ID)
+	e.awaitEvent("drifted stack/x 1")
 }
 
 func aRepairNeverReplaces(_ *testing.T, e estate) {

@@ -2,7 +2,9 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -170,6 +172,9 @@ func (p *driftPass) check(ctx context.Context, r *record.Record) error {
 	g := p.gateway
 	c := Call{Snapshot: p.snapshot, Caller: repairing.caller(), RequestID: store.NewID("req_"), Namespace: r.Namespace}
 	seen, err := g.refresh(ctx, c, r.TypeIn(c.Catalog), r)
+	if err == nil && seen.InSync == nil && len(seen.Drift) > 0 {
+		err = errors.New(strings.Join(seen.Warnings, "; ")) // which say why it cannot be told whether the drift matters
+	}
 	result := "in_sync"
 	switch {
 	case ctx.Err() != nil || g.journal.Stopped():

@@ -26,6 +26,7 @@ func (s Stacks) Observe(ctx context.Context, t *catalog.Type, owner *record.Reco
 		return all, err
 	}
 	var mu sync.Mutex
+	var gone []string
 	err = forEach(ctx, p.records, func(member *record.Record) error {
 		if member.Notes.Data || member.Deposed || member.Status == store.Dormant {
 			return nil
@@ -40,14 +41,22 @@ func (s Stacks) Observe(ctx context.Context, t *catalog.Type, owner *record.Reco
 		if len(seen.Drift) > 0 || seen.Record.Status != store.Ready {
 			all.Drift = append(all.Drift, doc.Child("/parts", member.Address))
 		}
+		if seen.Record.Status == store.Missing {
+			gone = append(gone, member.Address)
+		}
 		return nil
 	})
 	slices.Sort(all.Drift)
 	all.Warnings = p.report.allWarnings()
-	if err == nil {
-		all.Judge(s.undone(ctx, t, owner))
+	if err != nil {
+		return all, err
 	}
-	return all, err
+	undone, err := s.undone(ctx, t, owner)
+	if err != nil && gone != nil { // whatever a write would look like, it would make those again
+		undone, err = engine.Sum(record.Union(gone)), nil
+	}
+	all.Judge(undone, err)
+	return all, nil
 }
 
 // undone sums up what a write of an owner's own spec or document would undo, as in engine.Observation.
