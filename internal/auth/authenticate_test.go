@@ -63,3 +63,28 @@ func TestOnlyANilConfigLetsEveryoneIn(t *testing.T) {
 	}
 	wantRefused(t, New(&Config{}), "", problem.Unauthenticated)
 }
+
+func TestAnIdentityIsRecalledWithTheGrantsThatItHasNow(t *testing.T) {
+	a := New(&Config{
+		Tokens: []Token{{Subject: "ada", Groups: list("dev")}},
+		OIDC:   []OIDC{{Name: "ci"}},
+		Grants: []Grant{
+			{Groups: list("dev", "ci:dev", "gone:dev"), Namespaces: list("dev"), Types: list("*"), Allow: Verbs},
+			{Groups: list("dba"), Namespaces: list("prod"), Types: list("*"), Allow: Verbs},
+		},
+	})
+	for _, c := range []struct {
+		id   Identity
+		want int
+	}{
+		{Identity{Subject: "ada", Groups: list("dev", "dba")}, 1},
+		{Identity{Subject: "bob", Groups: list("dev")}, 0},
+		{Identity{Subject: "ci:job", Groups: list("ci:dev"), Issued: true, Prefix: "ci:"}, 1},
+		{Identity{Subject: "gone:job", Groups: list("gone:dev"), Issued: true, Prefix: "gone:"}, 0},
+		{Identity{Subject: "ada", Groups: list("dev"), Issued: true}, 0},
+	} {
+		if got := a.Recall(c.id).Grants; len(got) != c.want {
+			t.Errorf("%+v has %+v", c.id, got)
+		}
+	}
+}
