@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -34,7 +35,7 @@ func TestDriftChecks(t *testing.T) {
 func (e estate) awaitChecks(rest string) {
 	e.t.Helper()
 	reads := func() int {
-		return len(slices.DeleteFunc(e.backend.Ledger(), func(r backend.Request) bool { return r.Method != "GET" || r.Name != e.ns+"."+rest }))
+		return len(slices.DeleteFunc(e.backend.Ledger(), func(r backend.Request) bool { return r.Method != http.MethodGet || r.Name != e.ns+"."+rest }))
 	}
 	before := reads()
 	eventually(e.t, rest+" is checked again", func() bool { return reads() >= before+6 })

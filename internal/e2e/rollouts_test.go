@@ -41,7 +41,7 @@ func TestARolloutTouchesWhatItIsAskedAndAllowedTo(t *testing.T) {
 	e := newEstate(t, "").by("root")
 	e.makePairs("team-a/x", "team-a/y", "team-b/x", "other/x")
 	e.put("team-a/resources/test_nested/n", `{"spec": {}}`).is(201)
-	e.rollOut(`{"type": "pair"}`).has("/status", "succeeded").has("/counts/total", 0)
+	e.rollOut(`{"type": "pair", "parallel": 4.0}`).has("/status", "succeeded").has("/counts/total", 0)
 	e.editPair(`"v1`, `"v2`)
 	e.makePairs("team-a/z")
 	e.get("team-a/resources?outdated=true&limit=1").lists("/items", "/name", "x")
@@ -52,7 +52,7 @@ func TestARolloutTouchesWhatItIsAskedAndAllowedTo(t *testing.T) {
 	e.post(rollouts, `{"type": "piar"}`).fails(404, "not_found").says("did you mean")
 	e.post(rollouts, `{"type": "test_object"}`).fails(422, "invalid")
 	e.post(rollouts, `{"type": "pair", "dry_run": true}`).fails(400, "malformed")
-	e.post(rollouts, `{"namespaces": [], "parallel": 0, "max_failures": "few", "allow_replace": 2}`).fails(422, "invalid").
+	e.post(rollouts, `{"namespaces": [], "parallel": 1.5, "max_failures": "few", "allow_replace": 2}`).fails(422, "invalid").
 		lists("/errors", "/pointer", "/type", "/namespaces", "/parallel", "/max_failures", "/allow_replace")
 	e.post(rollouts, `{"type": "pair", "namespaces": "team-a"}`).fails(422, "invalid")
 

@@ -5,16 +5,17 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/gocty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/expr"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack/document"
@@ -137,9 +138,9 @@ func (r *bodyReader) number(key string, least, most int) int {
 	if n.IsNull() {
 		return least
 	}
-	text, _ := n.Decimal() // which is empty for what is no number
-	number, err := strconv.Atoi(text)
-	if err != nil || number < least || number > most {
+	var number int
+	value, err := expr.Number(n)
+	if err != nil || gocty.FromCtyValue(value, &number) != nil || number < least || number > most {
 		r.fault("/"+key, n, fmt.Sprintf("must be a whole number from %d to %d", least, most))
 	}
 	return number

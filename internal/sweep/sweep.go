@@ -19,19 +19,19 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
-// States and Leases are all that sweeps may use of the store, and of this replica.
-type (
-	States interface {
-		FleetDue(ctx context.Context, name string) (bool, error)
-		FleetState(ctx context.Context, name string) ([]byte, error)
-	}
-	Leases interface {
-		Term() (term int64, held bool)
-		BeginPass(ctx context.Context, name string, early bool) error
-		SavePass(ctx context.Context, name string, state []byte) error
-		EndPass(ctx context.Context, name string, state []byte, next time.Duration) error
-	}
-)
+// States is all that sweeps may use of the store.
+type States interface {
+	FleetDue(ctx context.Context, name string) (bool, error)
+	FleetState(ctx context.Context, name string) ([]byte, error)
+}
+
+// Leases is all that sweeps may use of this replica.
+type Leases interface {
+	Term() (term int64, held bool)
+	BeginPass(ctx context.Context, name string, early bool) error
+	SavePass(ctx context.Context, name string, state []byte) error
+	EndPass(ctx context.Context, name string, state []byte, next time.Duration) error
+}
 
 // ErrRunning means that a pass of the sweep is running already, or that the next is not due.
 var ErrRunning = store.ErrFenced
