@@ -258,7 +258,7 @@ paths:
       operationId: patchResource
       tags: [Resources]
       summary: Change part of a resource
-      description: The body is a JSON Merge Patch (RFC 7386) over the body of a PUT.
+      description: The body is a JSON Merge Patch (RFC 7386) over the body of a PUT. One that holds only `ttl` changes the date, and calls no provider.
       parameters:
         - $ref: "#/components/parameters/DryRun"
         - $ref: "#/components/parameters/AllowReplace"
@@ -784,6 +784,50 @@ paths:
         "429": {$ref: "#/components/responses/Throttled"}
         "500": {$ref: "#/components/responses/Internal"}
         "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
+    patch:
+      operationId: renewStack
+      tags: [Stacks]
+      summary: Give a stack a new time to live
+      description: It changes the date, and calls no provider.
+      parameters:
+        - $ref: "#/components/parameters/DryRun"
+        - $ref: "#/components/parameters/Reveal"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
+        - $ref: "#/components/parameters/IfNoneMatch"
+        - $ref: "#/components/parameters/Prefer"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ttl]
+              properties:
+                ttl: {type: string, nullable: true, description: "Such as `72h` or `3d`. Null is never."}
+            example: {ttl: 72h}
+      responses:
+        "200":
+          description: Done, or a dry run.
+          headers:
+            ETag: {$ref: "#/components/headers/ETagUnlessDryRun"}
+            Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stack"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "412": {$ref: "#/components/responses/PreconditionFailed"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
         default: {$ref: "#/components/responses/Failure"}
@@ -1660,6 +1704,27 @@ paths:
         "504": {$ref: "#/components/responses/Timeout"}
 
   /v1/rollouts:
+    get:
+      operationId: listBlueprintRollouts
+      tags: [Rollouts]
+      summary: List rollouts, the newest first
+      description: Only those that the caller could have started are listed, and their `items` are empty.
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of rollouts.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BlueprintRolloutPage"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
     post:
       operationId: startBlueprintRollout
       tags: [Rollouts]
@@ -3035,6 +3100,12 @@ components:
         error: {$ref: "#/components/schemas/Problem"}
         created_at: {type: string, format: date-time}
         finished_at: {type: string, format: date-time, nullable: true}
+    BlueprintRolloutPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/BlueprintRollout"}}
+        next: {$ref: "#/components/schemas/NextCursor"}
     BlueprintRolloutItem:
       type: object
       required: [namespace, name, status]
@@ -3087,7 +3158,7 @@ components:
       required: [id, kind, target, caller, request_id, status, progress, created_at, finished_at]
       properties:
         id: {type: string}
-        kind: {type: string, description: "Such as `create`, `update`, `replace`, `import`, `delete`, `forget`, `expire`, `reveal`, or for a stack `apply` or `move`."}
+        kind: {type: string, description: "Such as `create`, `update`, `replace`, `import`, `delete`, `forget`, `renew`, `expire`, `reveal`, or for a stack `apply` or `move`."}
         target: {type: string, description: "`type/name`, or only the type."}
         caller: {type: string}
         request_id: {type: string}
@@ -3099,13 +3170,22 @@ components:
         finished_at: {type: string, format: date-time, nullable: true}
         approval: {$ref: "#/components/schemas/OperationApproval"}
         change: {$ref: "#/components/schemas/Change"}
-        spec: {type: object, additionalProperties: true, description: "What a write that has needed approval asks for, less its sensitive values."}
         plan: {$ref: "#/components/schemas/Plan"}
     OperationApproval:
       type: object
       description: Only an operation that has needed approval has it. It then has a `change`, or for a stack a `plan`.
       required: [needs, decisions, lapses_at]
       properties:
+        goal:
+          type: object
+          description: What the write asks its record to be, less sensitive values. A delete has none. A stack's spec is its inputs.
+          required: [spec, labels, refs]
+          properties:
+            spec: {type: object, additionalProperties: true}
+            document: {type: object, additionalProperties: true}
+            labels: {$ref: "#/components/schemas/Labels"}
+            refs: {$ref: "#/components/schemas/Refs"}
+            ttl: {type: string, description: "A duration or `never`, if the write has one."}
         needs:
           type: array
           description: One of each must still approve.

@@ -84,6 +84,7 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 	r.Get(ns+"/stacks", s.private(s.listStacks))
 	r.Get(stack, s.private(s.getStack))
 	r.Put(stack, s.private(s.putStack))
+	r.Patch(stack, s.private(s.renewStack))
 	r.Delete(stack, s.private(s.deleteStack))
 	r.Get(stack+"/document", s.private(s.getDocument))
 	r.Post(stack+"/plans", s.private(s.savePlan))
@@ -108,6 +109,7 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 	r.Get(ns+"/events", s.private(s.events))
 	r.Get("/v1/events", s.private(s.events))
 
+	r.Get("/v1/rollouts", s.private(s.listRollouts))
 	r.Post("/v1/rollouts", s.private(s.startRollout))
 	r.Get("/v1/rollouts/{id}", s.private(s.getRollout))
 	r.Post("/v1/rollouts/{id}/cancel", s.private(s.cancelRollout))

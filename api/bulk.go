@@ -28,6 +28,14 @@ func (s *server) startRollout(c *call) error {
 	return c.json(http.StatusAccepted, rollout)
 }
 
+func (s *server) listRollouts(c *call) error {
+	paging := c.query.paging()
+	if err := c.query.check(); err != nil {
+		return err
+	}
+	return c.reply(s.gateway.Rollouts(c.Context(), c.as, paging))
+}
+
 func (s *server) getRollout(c *call) error {
 	if err := c.query.check(); err != nil {
 		return err

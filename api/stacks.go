@@ -120,6 +120,10 @@ func (s *server) writeStack(c *call, o gateway.StackOrder, takesBody bool) (err 
 
 func (s *server) putStack(c *call) error { return s.writeStack(c, c.declaration(), true) }
 
+func (s *server) renewStack(c *call) error {
+	return s.writeStack(c, gateway.StackOrder{Action: gateway.RenewStack}, true)
+}
+
 func (s *server) deleteStack(c *call) error {
 	return s.writeStack(c, gateway.StackOrder{Action: gateway.DeleteStack}, false)
 }

@@ -157,13 +157,13 @@ func TestAPostponedExpiryComesBackWithTheNextWrite(t *testing.T) {
 		f.create("never")
 		f.create("later", func(r *Record) { r.ExpiresAt = now.Add(time.Hour) })
 		r := f.create("due", func(r *Record) { r.ExpiresAt = now })
-		f.named("due")(f.s.Expiring(ctx, now, 10))
+		f.named("due")(f.s.Expiring(ctx, now, nil, 10))
 		must(f.T, f.s.Postpone(ctx, r, now.Add(time.Minute)))
 		must(f.T, f.try(Change{Before: r, After: edited(r), Observed: true}))
-		f.named()(f.s.Expiring(ctx, now, 10))
+		f.named()(f.s.Expiring(ctx, now, nil, 10))
 		f.update(r)
 		must(f.T, f.s.Postpone(ctx, r, now.Add(time.Minute)))
-		f.named("due")(f.s.Expiring(ctx, now, 10))
+		f.named("due")(f.s.Expiring(ctx, now, nil, 10))
 	})
 }
 

@@ -155,10 +155,14 @@ func (s *Store) Scan(ctx context.Context, after string, limit int) ([]*Record, e
 	return s.records(ctx, "scan", newQuery(selectRecords+`records r WHERE r.uid > ? ORDER BY r.uid LIMIT ?`, after, limit))
 }
 
-// Expiring returns records whose ExpiresAt has come, the earliest first, but for those that are postponed.
-func (s *Store) Expiring(ctx context.Context, now time.Time, limit int) ([]*Record, error) {
-	return s.records(ctx, "expiring", newQuery(
-		selectRecords+`records r WHERE r.expires_at <> 0 AND r.expires_at <= ? ORDER BY r.expires_at LIMIT ?`, micros(now), limit))
+// Expiring returns records whose ExpiresAt has come, the earliest first, but for those that are postponed, and
+// those of some namespaces.
+func (s *Store) Expiring(ctx context.Context, now time.Time, except []string, limit int) ([]*Record, error) {
+	q := newQuery(selectRecords+`records r WHERE r.expires_at <> 0 AND r.expires_at <= ?`, micros(now))
+	for _, namespace := range except {
+		q.add(` AND r.namespace <> ?`, namespace)
+	}
+	return s.records(ctx, "expiring", q.add(` ORDER BY r.expires_at LIMIT ?`, limit))
 }
 
 // Postpone keeps a record out of Expiring until a time, or with the zero time for good. Its next write

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -9,9 +10,19 @@ import (
 
 // Approval says who must approve an operation, and who has decided on it.
 type Approval struct {
-	Needs     []Approvers `json:"needs"` // one of each must still approve
-	Decisions []Decision  `json:"decisions"`
-	LapsesAt  time.Time   `json:"lapses_at"`
+	Goal      *ApprovalGoal `json:"goal,omitempty"` // nil for a delete
+	Needs     []Approvers   `json:"needs"`          // one of each must still approve
+	Decisions []Decision    `json:"decisions"`
+	LapsesAt  time.Time     `json:"lapses_at"`
+}
+
+// ApprovalGoal is what a write asks its record to be, less sensitive values. A stack's spec is its inputs.
+type ApprovalGoal struct {
+	Spec     json.RawMessage   `json:"spec"`
+	Document json.RawMessage   `json:"document,omitempty"`
+	Labels   map[string]string `json:"labels"`
+	Refs     map[string]string `json:"refs"`
+	TTL      string            `json:"ttl,omitempty"` // a duration or "never"; empty if the write has none
 }
 
 // Approvers are the callers that some globs name.

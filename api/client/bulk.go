@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"iter"
 	"net/http"
 	"time"
 )
@@ -66,6 +67,11 @@ func (c *Client) StartRollout(ctx context.Context, asked RolloutRequest, options
 // Rollout returns a rollout as it is now.
 func (c *Client) Rollout(ctx context.Context, id string) (*Rollout, error) {
 	return call[Rollout](ctx, c, newRequest(http.MethodGet, nil, "rollouts", id))
+}
+
+// Rollouts lists those that the caller may see, the newest first, with no items.
+func (c *Client) Rollouts(ctx context.Context) iter.Seq2[*Rollout, error] {
+	return list[Rollout](ctx, c, nil, "rollouts")
 }
 
 // CancelRollout makes a rollout start no more instances. Those that it has started finish.

@@ -66,6 +66,11 @@ func (c *Client) Patch(ctx context.Context, namespace, typ, name string, patch a
 	return call[Resource](ctx, c, newWrite(http.MethodPatch, options, "namespaces", namespace, "resources", typ, name).withJSON(patch))
 }
 
+// Renew gives a resource a new time to live, and changes nothing else.
+func (c *Client) Renew(ctx context.Context, namespace, typ, name string, ttl TTL, options ...Option) (*Resource, error) {
+	return c.Patch(ctx, namespace, typ, name, map[string]TTL{"ttl": ttl}, options...)
+}
+
 // Delete destroys a resource. Only a dry run returns one.
 func (c *Client) Delete(ctx context.Context, namespace, typ, name string, options ...Option) (*Resource, error) {
 	return call[Resource](ctx, c, newWrite(http.MethodDelete, options, "namespaces", namespace, "resources", typ, name))

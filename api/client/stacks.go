@@ -40,6 +40,11 @@ func (c *Client) ApplyStack(ctx context.Context, namespace, stack string, docume
 	return call[Stack](ctx, c, newWrite(http.MethodPut, options, stackPath(namespace, stack)...).withText(document))
 }
 
+// RenewStack gives a stack a new time to live, and changes nothing else.
+func (c *Client) RenewStack(ctx context.Context, namespace, stack string, ttl TTL, options ...Option) (*Stack, error) {
+	return call[Stack](ctx, c, newWrite(http.MethodPatch, options, stackPath(namespace, stack)...).withJSON(map[string]TTL{"ttl": ttl}))
+}
+
 // DeleteStack destroys a stack and all its members. Only a dry run returns a stack.
 func (c *Client) DeleteStack(ctx context.Context, namespace, stack string, options ...Option) (*Stack, error) {
 	return call[Stack](ctx, c, newWrite(http.MethodDelete, options, stackPath(namespace, stack)...))

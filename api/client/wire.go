@@ -80,7 +80,7 @@ type Page[T any] struct {
 // Operation is one durable write request, and its entry in the audit trail.
 type Operation struct {
 	ID string `json:"id"`
-	// Kind is create, update, replace, import, delete, forget, expire, reveal, or for a stack apply or move.
+	// Kind is create, update, replace, import, delete, forget, renew, expire, reveal, or for a stack apply or move.
 	Kind      string `json:"kind"`
 	Target    string `json:"target"` // type/name
 	Caller    string `json:"caller"`
@@ -94,10 +94,9 @@ type Operation struct {
 	FinishedAt   *time.Time `json:"finished_at"`
 
 	// One that has needed approval says what it would do: to a resource, or else to a stack.
-	Approval *Approval       `json:"approval,omitempty"`
-	Change   *Change         `json:"change,omitempty"`
-	Spec     json.RawMessage `json:"spec,omitempty"`
-	Plan     *Plan           `json:"plan,omitempty"`
+	Approval *Approval `json:"approval,omitempty"`
+	Change   *Change   `json:"change,omitempty"`
+	Plan     *Plan     `json:"plan,omitempty"`
 }
 
 // Progress counts an operation's steps: the provider calls that change something.

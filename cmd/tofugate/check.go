@@ -15,6 +15,7 @@ import (
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/server"
+	"github.com/tofugate/tofugate/internal/webhook"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -44,6 +45,9 @@ func checkCommand() *cobra.Command {
 			}
 			for _, warning := range server.ModuleWarnings(types) {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+			}
+			if err := webhook.CheckSecrets(cfg); err != nil { // which may be there only where the gateway runs
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning: a gateway would not start here:", err)
 			}
 			out := cmd.OutOrStdout()
 			if len(cfg.Unset) > 0 {

@@ -80,6 +80,11 @@ func (c *Caller) MaySomewhere(verb Verb, typeName string) bool {
 	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return slices.Contains(g.Allow, verb) && matches(g.Types, typeName) })
 }
 
+// MayReadSomething reports whether reading is allowed on some type in some namespace.
+func (c *Caller) MayReadSomething() bool {
+	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return slices.Contains(g.Allow, Read) || slices.Contains(g.Allow, Write) })
+}
+
 // Reaches reports whether some grant names the namespace.
 func (c *Caller) Reaches(namespace string) bool {
 	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return matches(g.Namespaces, namespace) })

@@ -33,6 +33,7 @@ func (c *Catalog) CheckScopes(cfg *config.Config) (faults config.Faults) {
 	for _, e := range cfg.Expiry {
 		check("an expiry rule", e.Pos, e.Types, withStacks)
 	}
+	names = withStacks
 	for _, p := range c.providers { // a module may use any type of a provider, served or not
 		names = slices.AppendSeq(names, maps.Keys(p.Schema.Resources))
 	}

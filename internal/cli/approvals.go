@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -53,11 +54,14 @@ func (p *printer) petition(op *client.Operation) {
 		p.line("It has needed no approval.")
 		return
 	}
+	if goal := op.Approval.Goal; goal != nil {
+		asked, _ := json.Marshal(goal) // it was read from JSON
+		p.block("asks for", redacted(asked, "", nil))
+		p.line("")
+	}
 	if op.Plan != nil {
 		p.plan(op.Plan)
 	} else {
-		p.block("spec", redacted(op.Spec, "", nil))
-		p.line("")
 		p.plan(planOfChange(op.Change, nil))
 	}
 	for _, d := range op.Approval.Decisions {

@@ -97,6 +97,9 @@ func (i importer) importOne(ctx context.Context, object *client.Discovered) impo
 		result.Result, result.Warnings = resultImported, resource.Warnings
 		result.Record = i.typ + "/" + name
 	}
+	if err == nil && !resource.ExpiresAt.IsZero() {
+		result.Warnings = append(result.Warnings, "by the namespace's rule it "+expiry(resource.ExpiresAt)+", and its object is then destroyed")
+	}
 	return result
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -10,10 +11,18 @@ import (
 	"github.com/tofugate/tofugate/api/client"
 )
 
+// eventTypes gives each type of event for the word that a line shows of it.
+var eventTypes = map[string]string{
+	"created": "tofugate.resource.created", "updated": "tofugate.resource.updated", "deleted": "tofugate.resource.deleted",
+	"drifted": "tofugate.resource.drifted", "expired": "tofugate.resource.expired", "applied": "tofugate.stack.applied",
+	"failed": "tofugate.operation.failed", "awaiting_approval": "tofugate.operation.awaiting_approval",
+}
+
 func eventsCommand() *cobra.Command {
 	var follow bool
 	var cursor, typ, name string
 	s := newSession("events", "List what has happened, or follow it", func(s *session, ctx context.Context, _ []string) error {
+		typ = cmp.Or(eventTypes[typ], typ)
 		filters := []client.Option{when(typ != "", client.Where("type", typ)), when(name != "", client.Where("name", name))}
 		if !follow {
 			return s.listEvents(ctx, cursor, filters)
@@ -33,7 +42,7 @@ func eventsCommand() *cobra.Command {
 	}).inAnyNamespace()
 	s.Long = "List the events that are kept, the oldest first, or follow new ones. With no namespace it shows all that you may read.\n" +
 		"With --json each is one line, whose id is a cursor."
-	s.Example = "  tofugate events -n acme --type database\n  tofugate events --follow --type tofugate.resource.drifted"
+	s.Example = "  tofugate events -n acme --type database\n  tofugate events --follow --type drifted"
 	s.Flags().BoolVar(&follow, "follow", false, "print events as they happen, from now or from --cursor, until interrupted")
 	s.Flags().StringVar(&cursor, "cursor", "", "start after the event with this `ID`")
 	s.Flags().StringVar(&typ, "type", "", "only those about this type of resource, or of this type of event")

@@ -21,13 +21,15 @@ const (
 
 func rolloutCommand() *cobra.Command {
 	var asked client.RolloutRequest
-	var dryRun, detach bool
+	var dryRun, detach, list bool
 	var follow, cancel string
 	s := newSession("rollout [TYPE]", "Bring the outdated instances of a blueprint up to date", func(s *session, ctx context.Context, args []string) (err error) {
 		var r *client.Rollout
 		switch {
-		case (len(args) == 1) == (follow != "" || cancel != ""):
-			return errors.New("name a blueprint to start a rollout, or give --follow or --cancel the id of one")
+		case list && len(args) == 0:
+			return s.listRollouts(ctx)
+		case list || (len(args) == 1) == (follow != "" || cancel != ""):
+			return errors.New("name a blueprint to start a rollout, give --follow or --cancel the id of one, or give --list alone")
 		case follow != "":
 			r, err = s.client.Rollout(ctx, follow)
 		case cancel != "":
@@ -47,11 +49,15 @@ func rolloutCommand() *cobra.Command {
 		if r, err = s.followRollout(ctx, r); err != nil {
 			return err
 		}
-		return s.showRollout(r, func() { s.out.rolloutOutcome(r) }, r.Status == "succeeded" || cancel != "" && r.Status == "canceled")
+		err = s.showRollout(r, func() { s.out.rolloutOutcome(r) }, r.Status == "succeeded" || cancel != "" && r.Status == "canceled")
+		if err == nil && r.Counts.AwaitingApproval > 0 {
+			return exitAwaiting
+		}
+		return err
 	})
 	s.Example = "  tofugate rollout database --dry-run\n  tofugate rollout database --namespaces 'dev-*' --parallel 8"
 	flags := s.Flags()
-	flags.StringSliceVar(&asked.Namespaces, "namespaces", nil, "only in these, which may be globs (default all that you may write)")
+	flags.StringSliceVar(&asked.Namespaces, "namespaces", nil, "only in these, which may be globs (default all that you may write, whatever $TOFUGATE_NAMESPACE is)")
 	flags.StringToStringVar(&asked.Labels, "label", nil, "only the instances with this `KEY=VALUE`")
 	flags.IntVar(&asked.Parallel, "parallel", 1, "instances at once")
 	flags.IntVar(&asked.MaxFailures, "max-failures", 0, "go on after this many have failed")
@@ -61,8 +67,21 @@ func rolloutCommand() *cobra.Command {
 	flags.BoolVar(&detach, "detach", false, "print the rollout's id, and do not wait for it")
 	flags.StringVar(&follow, "follow", "", "show the progress of the rollout with this `ID`")
 	flags.StringVar(&cancel, "cancel", "", "stop the rollout with this `ID`")
-	s.MarkFlagsMutuallyExclusive("dry-run", "follow", "cancel")
+	flags.BoolVar(&list, "list", false, "list rollouts, the newest first")
+	s.MarkFlagsMutuallyExclusive("dry-run", "follow", "cancel", "list")
 	return s.Command
+}
+
+func (s *session) listRollouts(ctx context.Context) error {
+	all, err := collect(s.client.Rollouts(ctx))
+	if err != nil {
+		return err
+	}
+	rows := [][]string{{"ROLLOUT", "TYPE", "STATUS", "DONE", "BY", "AT"}}
+	for _, r := range all {
+		rows = append(rows, []string{r.ID, r.Type, r.Status, fmt.Sprint(r.Counts.Succeeded, "/", r.Counts.Total), r.Caller, moment(r.CreatedAt)})
+	}
+	return s.show(all, func() { s.out.tableOr(rows, "There has been no rollout.") })
 }
 
 func (s *session) showRollout(r *client.Rollout, text func(), fine bool) error {
@@ -120,8 +139,12 @@ func (p *printer) rolloutPreview(r *client.Rollout) {
 	for _, item := range r.Items {
 		row := []string{item.Namespace + "/" + item.Name}
 		switch {
-		case item.Error != nil:
+		case item.Status == "failed":
 			row = append(row, "would fail", item.Error.Detail)
+		case item.Error != nil:
+			row = append(row, "skipped", item.Error.Detail)
+		case item.Status == "awaiting_approval":
+			row = append(row, item.Change.Action+", once approved", item.Change.Why)
 		case item.Status == "skipped":
 			row = append(row, item.Change.Action+", so skipped", item.Change.Why)
 		default:
@@ -130,7 +153,8 @@ func (p *printer) rolloutPreview(r *client.Rollout) {
 		rows = append(rows, row)
 	}
 	if p.tableOr(rows, "No instance is outdated."); len(r.Items) > 0 {
-		p.line("\n%s %d to bring up to date, %d to skip, %d that would fail.", p.paint(bold, "Plan:"), r.Counts.Pending, r.Counts.Skipped, r.Counts.Failed)
+		p.line("\n%s %d to bring up to date, %d to skip, %d that would fail.", p.paint(bold, "Plan:"),
+			r.Counts.Pending+r.Counts.AwaitingApproval, r.Counts.Skipped, r.Counts.Failed)
 	}
 }
 

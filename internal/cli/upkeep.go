@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tofugate/tofugate/api/client"
+	"github.com/tofugate/tofugate/internal/config"
 )
 
 func driftCommand() *cobra.Command {
@@ -38,65 +40,43 @@ func driftCommand() *cobra.Command {
 }
 
 func renewCommand() *cobra.Command {
-	s := newSession("renew TYPE/NAME TTL", "Give a resource a new time to live, or with `never` take its date away", func(s *session, ctx context.Context, args []string) error {
-		t, err := parseSubject(args[0])
-		if err != nil {
-			return err
-		}
-		if t.isStack() {
-			return errors.New("a stack is renewed by applying its document with a ttl")
-		}
-		patch := map[string]any{"ttl": args[1]}
-		if args[1] == "never" {
-			patch["ttl"] = nil
-		}
-		r, err := s.client.Patch(ctx, s.namespace, t.typ, t.name, patch)
-		if err != nil {
-			return err
-		}
-		return s.show(r, func() {
-			if r.ExpiresAt.IsZero() {
-				s.out.line("%s does not expire.", plain(args[0]))
-			} else {
-				s.out.line("%s expires at %s.", plain(args[0]), moment(r.ExpiresAt))
-			}
-		})
-	}).inNamespace()
+	s := newSession("renew TYPE/NAME TTL", "Give a resource or a stack a new time to live, or with `never` none", (*session).renew).inNamespace()
 	s.Example = "  tofugate renew -n preview-42 database/orders 3d"
 	return s.Command
 }
 
-func emptyCommand() *cobra.Command {
-	var c consent
-	var dryRun, forget bool
-	s := newSession("empty NAMESPACE", "Destroy every resource and stack of a namespace", func(s *session, ctx context.Context, args []string) error {
-		s.namespace = args[0]
-		plan, err := s.client.EmptyNamespace(ctx, s.namespace, "", client.DryRun(), when(forget, client.Forget()))
+func (s *session) renew(ctx context.Context, args []string) error {
+	t, err := parseSubject(args[0])
+	if err != nil {
+		return err
+	}
+	life, ok := config.ParseDuration(args[1])
+	ttl := client.TTL(life)
+	if args[1] == "never" {
+		ttl = client.Forever
+	} else if !ok {
+		return fmt.Errorf("%q must be a duration such as 90m, 72h or 3d; or never", args[1])
+	}
+	show := func(result any, at time.Time) error {
+		return s.show(result, func() { s.out.line("%s %s.", plain(args[0]), expiry(at)) })
+	}
+	if t.isStack() {
+		stack, err := s.client.RenewStack(ctx, s.namespace, t.name, ttl)
 		if err != nil {
 			return err
 		}
-		switch {
-		case dryRun && len(plan.Changes) == 0:
-			return s.show(plan, func() { s.out.line("The namespace holds no object.") })
-		case dryRun:
-			return s.show(plan, func() { s.out.plan(plan) })
-		case len(plan.Changes) > 0:
-			if err := s.approve(ctx, plan, c); err != nil {
-				return err
-			}
-		}
-		_, err = s.watch(ctx, func(ctx context.Context, options ...client.Option) (*client.Stack, error) {
-			options = append(options, when(forget, client.Forget()), when(addressesWhere(plan, losesData) != nil, client.AllowDataLoss()))
-			_, err := s.client.EmptyNamespace(ctx, s.namespace, s.namespace, options...)
-			return nil, err
-		})
-		if err != nil {
-			return err
-		}
-		return s.show(plan, func() { s.out.line("\n%s", s.out.paint(green, "The namespace is empty.")) })
-	})
-	s.Flags().BoolVar(&dryRun, "dry-run", false, "only show what it would destroy")
-	s.Flags().BoolVar(&forget, "forget", false, "only drop the records, and leave their objects alone")
-	c.addFlags(s)
-	return s.Command
+		return show(stack, stack.ExpiresAt)
+	}
+	r, err := s.client.Renew(ctx, s.namespace, t.typ, t.name, ttl)
+	if err != nil {
+		return err
+	}
+	return show(r, r.ExpiresAt)
+}
+
+func expiry(at time.Time) string {
+	if at.IsZero() {
+		return "does not expire"
+	}
+	return "expires at " + moment(at)
 }

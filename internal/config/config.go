@@ -37,8 +37,8 @@ type Config struct {
 	Webhooks   []*Webhook
 	Drift      []Drift
 	Expiry     []Expiry
-	Approvals  []Approval
-	Unset      []string // environment variables that the file names and that are not set
+	Approvals  []Approval // nil if the key is left out
+	Unset      []string   // environment variables that the file names and that are not set
 }
 
 // TLS names the server's certificate.

@@ -37,6 +37,9 @@ func readConfig(v value, c *Config) {
 		"expiry":     into(&c.Expiry, list(readExpiry)),
 		"approvals":  into(&c.Approvals, list(readApproval)),
 	}, "version")
+	if v.has("approvals") && c.Approvals == nil {
+		c.Approvals = []Approval{}
+	}
 	c.checkApprovers(v)
 	c.reserveFleets()
 }

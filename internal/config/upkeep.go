@@ -1,6 +1,7 @@
 package config
 
 import (
+	"strings"
 	"time"
 
 	"github.com/tofugate/tofugate/internal/doc"
@@ -8,6 +9,11 @@ import (
 
 // StackName is the type by which a rule names stacks.
 const StackName = "stack"
+
+// namespaceGlob refuses one that no name could match, as with a capital letter. Its rule would hold nowhere.
+var namespaceGlob = checked("be a namespace's name, in lower case, or a glob such as prod-*", func(s string) bool {
+	return validGlob(s) && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789_-*?[]^") == ""
+})
 
 // Scope picks what a rule holds for.
 type Scope struct {
@@ -27,7 +33,7 @@ func (s Scope) Holds(namespace string, typeNames ...string) bool {
 // read reads a rule that has other keys beside its scope. With no types, it holds for all.
 func (s *Scope) read(v value, others keys, required ...string) {
 	s.Pos, s.Types = v.node.Pos, []string{"*"}
-	others["namespaces"] = into(&s.Namespaces, some(glob))
+	others["namespaces"] = into(&s.Namespaces, some(namespaceGlob))
 	others["types"] = into(&s.Types, some(glob))
 	v.object(others, append(required, "namespaces")...)
 }

@@ -15,6 +15,7 @@ func TestUpkeepSettings(t *testing.T) {
 	for text, want := range map[string]string{
 		`drift: [{namespaces: [a], every: 1h, repair: true}]`:                                         "",
 		`drift: [{namespaces: [a]}]`:                                                                  "needs every",
+		`drift: [{namespaces: ["Prod-*"], every: 1h}]`:                                                "in lower case",
 		`drift: [{every: 1h}]`:                                                                        "needs namespaces",
 		`drift: [{namespaces: [a], every: 0s}]`:                                                       "at least 100ms",
 		`expiry: [{namespaces: [a], default: 3d, max: 1d}]`:                                           "default above its max",

@@ -35,7 +35,7 @@ func readWebhook(v value) (*Webhook, bool) {
 	v.object(keys{
 		"url":         into(&w.URL, httpURL),
 		"secret_file": into(&w.SecretFile, filePath),
-		"namespaces":  into(&w.Namespaces, some(glob)),
+		"namespaces":  into(&w.Namespaces, some(namespaceGlob)),
 		"events":      into(&w.Events, some(glob)),
 	}, "url", "secret_file")
 	return w, true

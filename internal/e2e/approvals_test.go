@@ -13,12 +13,14 @@ import (
 )
 
 const approvalRules = `
-drift: [{namespaces: [all-repair], every: 200ms, repair: true}]
+drift: [{namespaces: [all-repair, edit-led], every: 200ms, repair: true}]
 approvals:
   - {namespaces: ["prod-*"], types: [test_object], actions: [delete, replace], approvers: {groups: [dba]}}
   - {namespaces: ["all-*"], actions: [create, update, replace, delete, import, forget], approvers: {groups: [dba]}}
   - {namespaces: ["swap-*"], types: [test_object], actions: [replace], approvers: {groups: [dba]}}
   - {namespaces: ["whole-*"], types: [pair], actions: [delete], approvers: {groups: [dba]}}
+  - {namespaces: ["edit-*"], types: [test_object], actions: [update], approvers: {groups: [dba]}}
+  - {namespaces: [stacks], types: [stack], actions: [update], approvers: {groups: [dba]}}
   - {namespaces: [prod-both], types: [test_nested], actions: [delete], approvers: {subjects: [nia]}}
 `
 
@@ -31,6 +33,8 @@ func TestApprovals(t *testing.T) {
 			"whole-part": losingAPartIsLosingSomeOfTheInstance, "prod-expiry": anExpiryAwaitsApproval, "all-repair": aRepairAwaitsApproval,
 			"all-import": everyImportAwaitsApproval, "all-secrets": whatWaitsKeepsItsSecrets, "prod-clients": approvingFromClients,
 			"prod-empty": emptyingAwaitsApproval, "prod-retry": theRetryOfAnInterruptedWriteAsksAgain,
+			"edit-led": whoLedToARepairCannotApproveIt, "edit-swap": aReplacementIsAnUpdateToo, "all-left": emptyingWithdrawsWhatWaits,
+			"stacks": aRuleMayNameStacks,
 		}
 		everyKind(tests, "all-steps", eachWriteAwaitsApproval)
 		everyKind(tests, "prod-round", nothingGoesRound)
@@ -252,6 +256,38 @@ func aRepairAwaitsApproval(t *testing.T, e estate) {
 	e.holds("a.first=v1")
 }
 
+func whoLedToARepairCannotApproveIt(t *testing.T, e estate) {
+	e.put(e.at("resources/test_nested/a"), `{"spec": {"value": "one"}}`).is(201)
+	e.put(e.at("resources/test_object/b"), `{"spec": {"name": "edit-led.b"}, "refs": {"/value": "test_nested/a.value"}}`).is(201)
+	e.by("ada").patch(e.at("resources/test_nested/a"), `{"spec": {"value": "two"}}`).is(200)
+	eventually(t, "the repair asks", func() bool { return len(e.awaiting()) > 0 })
+	operation := e.at("operations/" + e.awaiting()[0])
+	e.approve(operation).fails(403, "forbidden")
+	e.by("bob").post(operation+"/approve", "").is(200)
+	e.holds("b=two")
+}
+
+func aReplacementIsAnUpdateToo(_ *testing.T, e estate) {
+	k := writtenKinds["object"]
+	e.write(k, "", "a", "").is(201)
+	e.write(k, k.consent, "b", "+").awaits()
+}
+
+func aRuleMayNameStacks(_ *testing.T, e estate) {
+	k := writtenKinds["stack"]
+	e.write(k, "", "a", "").is(201)
+	e.write(k, "", "a", "+").awaits()
+	e.post(e.at("stacks/x/moves"), `{"from": "first", "to": "old"}`).awaits()
+	e.get(e.write(k, "", "a", "", `"outputs": {"id": "${first.id}"}`).awaits()).says("${first.id}")
+}
+
+func emptyingWithdrawsWhatWaits(_ *testing.T, e estate) {
+	operation := e.write(writtenKinds["object"], "", "a", "").awaits()
+	e.by("root").delete(e.emptying("")).is(204)
+	e.approve(operation).fails(409, "already_decided")
+	e.holds()
+}
+
 func everyImportAwaitsApproval(_ *testing.T, e estate) {
 	id := func(name string) string { return e.backend.Put(backend.Object{Name: e.ns + "." + name}).ID }
 	for path, body := range map[string]string{
@@ -274,14 +310,15 @@ func everyImportAwaitsApproval(_ *testing.T, e estate) {
 func whatWaitsKeepsItsSecrets(t *testing.T, e estate) {
 	path := e.at("resources/test_object/x")
 	operation := e.by("root").put(path+"?reveal=true", `{"spec": {"name": "all-secrets.a", "secret": "hunter2"}}`).hides("hunter").awaits()
-	e.by("root").get(operation).hides("hunter").has("/spec/name", "all-secrets.a")
+	e.by("root").get(operation).hides("hunter").has("/approval/goal/spec/name", "all-secrets.a")
 	e.approve(operation).is(200).hides("hunter")
 	if got := e.object("a").Secret; got != "hunter2" {
 		t.Errorf("the secret is %q", got)
 	}
 	e.patch(path, `{"spec": {"value": "new", "secret_wo": "hunter3"}}`).fails(422, "invalid").says("write-only")
 	e.put(e.at("stacks/x"), `{resources: {a: {$type: test_write_only, password_wo: hunter3}}}`).fails(422, "invalid").says("write-only")
-	e.patch(path, `{"labels": {"team": "sre"}}`).awaits()
+	e.get(e.patch(path, `{"labels": {"team": "sre"}, "ttl": "1s"}`).awaits()).has("/approval/goal/labels/team", "sre").has("/approval/goal/ttl", "1s")
+	e.cli("ada", 0, []string{"approvals", e.awaiting()[0]}, `"sre"`, `"1s"`)
 }
 
 func emptyingAwaitsApproval(_ *testing.T, e estate) {
@@ -341,6 +378,13 @@ func TestAnApprovalIsHeldToTheConfigInForce(t *testing.T) {
 	e.gateway.reconfigure(strings.Replace(estateConfig(e.backend, more), `test_object: {`, `test_object: {attributes: {owner: {value: pinned}}, `, 1))
 	e.approve(object).fails(409, "stale_plan")
 	e.holds("c.first=v1")
+
+	// A file that has been cut short does not end the approvals. It takes an empty list to do that.
+	withoutRules := strings.TrimSuffix(more, approvalRules)
+	e.gateway.reconfigure(estateConfig(e.backend, withoutRules))
+	e.write(writtenKinds["object"], "", "b", "").awaits()
+	e.gateway.reconfigure(estateConfig(e.backend, withoutRules+"approvals: []"))
+	e.write(writtenKinds["object"], "", "b", "").is(201)
 }
 
 func TestAFleetNeedsNoApprovalAndKeepsItsNamespaces(t *testing.T) {

@@ -25,7 +25,9 @@ func TestDriftChecks(t *testing.T) {
 	tests := map[string]func(*testing.T, estate){
 		"repair-replace": aRepairNeverReplaces, "repair-write-only": aRepairNeedsWriteOnlyValues, "by-hand": aRefreshIsACheck,
 		"repair-lazy": aRepairSkipsNoFreshMember, "watch-unplanned": aMissingMemberIsDriftWithNoPlan,
+		"repair-forgotten": aRepairRemakesNothingForgotten, "repair-moved": aRepairRemakesNothingMoved,
 	}
+	everyKind(tests, "repair-again", aFailedRepairIsTriedAgain)
 	everyKind(tests, "watch", aDriftIsReportedOnce)
 	everyKind(tests, "repair", aDriftIsRepaired)
 	newEstate(t, driftRules).each(t, tests)
@@ -91,6 +93,36 @@ func aDriftIsRepaired(_ *testing.T, e estate, k written) {
 	e.get(e.at(k.path+"/revisions")).lists("/items", "/subject", "system:drift", "system:drift", "dev")
 }
 
+func aFailedRepairIsTriedAgain(_ *testing.T, e estate, k written) {
+	e.write(k, "", "a", "").is(201)
+	e.backend.Inject(backend.Fault{Method: "PUT", Name: e.ns + ".a.first", Status: 503})
+	e.tamper("a.first", "edited")
+	e.awaitEvent(k.changed + " " + k.subject + " 2")
+	e.holds("a.first=v1")
+}
+
+// awaitRefusal returns once a repair has been refused for a reason.
+func (e estate) awaitRefusal(reason string) {
+	e.t.Helper()
+	eventually(e.t, "a repair is refused, since "+reason, func() bool { return strings.Contains(e.get(e.at("operations")).body, reason) })
+}
+
+func aRepairRemakesNothingForgotten(_ *testing.T, e estate) {
+	e.put(e.at("stacks/x"), `{resources: {a: {$type: test_listed, name: repair-forgotten.a}, b: {$type: test_object, name: repair-forgotten.b}}}`).is(201)
+	e.delete(e.at("stacks/x/resources/a?forget=true")).is(204)
+	e.tamper("b", "edited")
+	e.awaitRefusal("could make an object twice")
+	e.holds("a=", "b=edited")
+}
+
+func aRepairRemakesNothingMoved(_ *testing.T, e estate) {
+	e.put(e.at("stacks/x"), `{on_undeclared: keep, resources: {a: {$type: test_listed, name: repair-moved.a}}}`).is(201)
+	e.post(e.at("stacks/x/moves"), `{"from": "a", "to": "b"}`).is(200)
+	e.tamper("a", "edited")
+	e.awaitRefusal("could make an object twice")
+	e.holds("a=edited")
+}
+
 func aRepairSkipsNoFreshMember(_ *testing.T, e estate) {
 	e.write(writtenKinds["stack"], "", "a", "", `"refresh": "never"`).is(201)
 	e.tamper("a.first", "edited")
@@ -150,6 +182,25 @@ func TestARepairIsNoRollout(t *testing.T) {
 	e.told("created pair/x 1")
 	e.tamper("a.first", "edited")
 	e.awaitEvent("failed pair/x 1")
+	e.holds("a.first=edited")
+}
+
+func TestNoErrandWritesTheDefaultOfAWriteOnlyInput(t *testing.T) {
+	t.Parallel()
+	const blueprint = `
+version: 1
+inputs: {name: {type: string}, password: {type: string, sensitive: true, default: changeme}}
+resources:
+  first: {$type: test_object, name: "${input.name}.first", value: v1, secret_wo: "${input.password}"}
+`
+	e := newEstate(t, driftRules).by("root")
+	e.ns = "repair-a"
+	e.gateway.reload(func() { e.gateway.site.replace("pair.yaml", blueprint) })
+	e.put(e.at("resources/pair/x"), `{"spec": {"name": "repair-a.a", "password": "hunter2"}}`).is(201)
+	e.tamper("a.first", "edited")
+	e.awaitRefusal("write-only values")
+	e.gateway.reload(func() { e.gateway.site.replace("pair.yaml", strings.Replace(blueprint, "v1", "v2", 1)) })
+	e.rollOut(`{"type": "pair"}`).has("/counts/skipped", 1).says("write-only values")
 	e.holds("a.first=edited")
 }
 

@@ -94,7 +94,8 @@ func aFailureHoldsUpOnlyItsTargets(t *testing.T, e estate) {
 func aNamespaceIsForgotten(t *testing.T, e estate) {
 	e.populate()
 	before := e.objects()
-	e.delete(e.emptying("&forget=true")).is(204)
+	e.cli("root", 1, []string{"empty", e.ns, "--forget"}, "test_object/a will be forgotten", "add --auto-approve")
+	e.cli("root", 0, []string{"empty", e.ns, "--forget", "--auto-approve"}, "Dropped 4 records")
 	e.get(e.ns).has("/counts", map[string]int{})
 	if !slices.Equal(before, e.objects()) {
 		t.Errorf("of %q, %q are left", before, e.objects())

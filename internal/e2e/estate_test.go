@@ -16,10 +16,10 @@ import (
 )
 
 // estateCallers are root, who may do all; dev, who writes; ada and bob of the group dba, and nia of net, who
-// write too; reader, who reads test_object alone; and lead, who runs the namespaces team-*.
+// write too; reader, who reads test_object alone; lead, who runs the namespaces team-*; and guest, with no grant.
 func estateCallers() string {
 	var tokens strings.Builder
-	for _, caller := range [][2]string{{"root"}, {"dev"}, {"ada", "dba"}, {"bob", "dba"}, {"nia", "net"}, {"reader"}, {"lead"}} {
+	for _, caller := range [][2]string{{"root"}, {"dev"}, {"ada", "dba"}, {"bob", "dba"}, {"nia", "net"}, {"reader"}, {"lead"}, {"guest"}} {
 		fmt.Fprintf(&tokens, "    - {subject: %s, groups: [%s], sha256: \"%x\"}\n", caller[0], caller[1], sha256.Sum256([]byte("key-of-"+caller[0])))
 	}
 	return "auth:\n  tokens:\n" + tokens.String() + `  grants:

@@ -81,6 +81,8 @@ func pagesGoOn(_ *testing.T, e estate) {
 	e.get(e.at("events?type=test_nested&name=a")).lists("/items", "/type", "tofugate.resource.created", "tofugate.resource.deleted")
 	e.get(e.at("events?type=tofugate.resource.deleted")).lists("/items", "/subject", "test_nested/a")
 	e.get(e.at("events?type=tofugate.resource.delete")).fails(400, "malformed").says("did you mean")
+	e.get(e.at("events?name=%00")).is(400)
+	e.cli("dev", 0, []string{"events", "--type", "deleted"}, "test_nested/a")
 	e.get(e.at("events?cursor=nonsense")).fails(400, "malformed")
 	e.get(e.at("events?cursor=AAAAAQAAAAAAAAAAAAAAAA")).fails(410, "cursor_expired") // from after a backup
 }
@@ -96,6 +98,7 @@ func aReaderHearsOnlyWhatItMayRead(t *testing.T, e estate) {
 	stream.gives("stack/heard", "test_object/heard")
 	e.by("reader").get("/v1/events?limit=1000").says("test_object/heard").hides("unheard", "elsewhere")
 	e.by("lead").get("/v1/events").lists("/items", "/data/name", "unheard", "unheard", "heard", "heard")
+	e.by("guest").get("/v1/events").fails(403, "forbidden")
 	e.by("lead").get("elsewhere/events").fails(403, "forbidden")
 	e.by("lead").with("Accept: text/event-stream").get("elsewhere/events").fails(403, "forbidden")
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -16,9 +17,11 @@ func TestExpiry(t *testing.T) {
 		tests := map[string]func(*testing.T, estate){
 			"referred": whatIsReferredToStays, "protected": aProtectedStackStays, "renewed": aRenewalJustInTimeHolds,
 			"failing": aFailedExpiryIsTriedAgain, "clients": renewingFromClients, "saved": aSavedPlanHasItsTTL,
+			"hung": aBackendThatHangsHoldsUpNoOtherNamespace,
 		}
 		everyKind(tests, "expires", whatExpiresIsDeleted)
 		everyKind(tests, "dates", aTTLSetsTheDate)
+		everyKind(tests, "renewal", aRenewalCallsNoProvider)
 		everyKind(tests, "preview", aRuleBoundsTheTTL)
 		newEstate(t, store+`
 expiry:
@@ -77,11 +80,47 @@ func aRuleBoundsTheTTL(_ *testing.T, e estate, k written) {
 	e.write(k, "", "a", "", `"ttl": "14d"`).is(200).expiresIn(14*24*time.Hour, sent)
 }
 
+func aRenewalCallsNoProvider(_ *testing.T, e estate, k written) {
+	e.patch(e.at(k.path), `{"ttl": "1h"}`).fails(404, "not_found")
+	e.write(k, "", "a", "").is(201)
+	e.tamper("a.first", "edited")
+	e.backend.Inject(backend.Fault{Method: "GET", Name: e.ns + ".a.first", Status: 503, Every: true})
+	sent := time.Now()
+	e.patch(e.at(k.path+"?dry_run=true"), `{"ttl": "1h"}`).is(200).expiresIn(time.Hour, sent)
+	e.by("reader").patch(e.at(k.path), `{"ttl": "1h"}`).fails(403, "forbidden")
+	e.get(e.at(k.path)).lacks("/expires_at")
+	e.patch(e.at(k.path), `{"ttl": "2h"}`).is(200).has("/revision", 1).expiresIn(2*time.Hour, sent)
+	e.get(e.at("operations")).lists("/items", "/status", "succeeded", "succeeded").has("/items/0/kind", "renew")
+	e.cli("dev", 0, []string{"renew", k.subject, "never"}, "does not expire")
+	e.holds("a.first=edited")
+	e.told(k.made + " " + k.subject + " 1")
+}
+
+func aBackendThatHangsHoldsUpNoOtherNamespace(_ *testing.T, e estate) {
+	var stalls []*backend.Injection
+	for i := range 9 {
+		path, name := e.at(fmt.Sprint("resources/test_object/x", i)), fmt.Sprint("hung.", i)
+		e.put(path, named(name)).is(201)
+		stalls = append(stalls, e.backend.Inject(backend.Fault{Method: "DELETE", Name: name, Stall: true}))
+		e.patch(path, `{"ttl": "1s"}`).is(200)
+	}
+	<-stalls[0].Arrived
+	other := e
+	other.ns = "unhung"
+	other.write(writtenKinds["object"], "", "a", "", `"ttl": "2s"`).is(201)
+	other.awaitEvent("expired test_object/x 1")
+	for _, stall := range stalls {
+		stall.Release()
+	}
+	e.awaitEvent("expired test_object/x8 1")
+}
+
 func aSavedPlanHasItsTTL(_ *testing.T, e estate) {
 	id := e.post(e.at("stacks/x/plans"), "ttl: 5h\nresources: {}").is(201).text("/id")
 	sent := time.Now()
 	e.post(e.at("stacks/x/plans/"+id+"/apply"), "").is(201).expiresIn(5*time.Hour, sent)
 	e.get(e.at("stacks/x/document")).hides("ttl")
+	e.patch(e.at("stacks/x"), `{"ttl": "1h", "resources": {}}`).fails(400, "malformed")
 }
 
 func whatIsReferredToStays(_ *testing.T, e estate) {

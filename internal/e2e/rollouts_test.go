@@ -55,6 +55,7 @@ func TestARolloutTouchesWhatItIsAskedAndAllowedTo(t *testing.T) {
 	e.post(rollouts, `{"namespaces": [], "parallel": 1.5, "max_failures": "few", "allow_replace": 2}`).fails(422, "invalid").
 		lists("/errors", "/pointer", "/type", "/namespaces", "/parallel", "/max_failures", "/allow_replace")
 	e.post(rollouts, `{"type": "pair", "namespaces": "team-a"}`).fails(422, "invalid")
+	e.post(rollouts, `{"type": "pair", "labels": {"name": null}}`).fails(422, "invalid")
 
 	lead := e.by("lead")
 	lead.post(rollouts+"?dry_run=true", `{"type": "pair"}`).is(200).lists("/items", "/namespace", "team-a", "team-a", "team-b").
@@ -70,6 +71,10 @@ func TestARolloutTouchesWhatItIsAskedAndAllowedTo(t *testing.T) {
 	e.by("lead").get(foreign).fails(404, "not_found")
 	e.by("lead").post(foreign+"/cancel", "").fails(404, "not_found")
 	e.get(rollouts+"/"+done.text("/items/0/operation")).fails(404, "not_found")
+	e.by("lead").get(rollouts).lists("/items", "/counts/total", "2", "0")
+	next := e.get(rollouts+"?limit=2").lists("/items", "/caller", "root", "lead").text("/next")
+	e.get(rollouts+"?cursor="+next).lists("/items", "/counts/total", "0")
+	e.cli("lead", 0, []string{"rollout", "--list"}, done.text("/id"))
 
 	// A version that changes no part still makes its instances current.
 	e.editPair("version: 1", "version: 1\ndescription: The same.")
@@ -89,7 +94,10 @@ func TestARolloutStopsSkipsAndWaits(t *testing.T) {
 	broken.Release()
 	waiting := e.rollOut(`{"type": "pair"}`).has("/status", "succeeded").lists("/items", "/status", "succeeded", "awaiting_approval")
 	e.get("prod/resources/pair/a").has("/outdated", true)
+	e.post(rollouts+"?dry_run=true", `{"type": "pair"}`).lists("/items", "/status", "awaiting_approval")
+	e.cli("root", 3, []string{"rollout", "--follow", waiting.text("/id")})
 	e.approve("prod/operations/" + waiting.text("/items/1/operation")).is(200)
+	e.get(rollouts+"/"+waiting.text("/id")).has("/counts/succeeded", 2)
 	e.holds("dev-a.first=v2", "dev-b.first=v2", "dev-c.first=v2", "dev-d.first=v2", "prod-a.first=v2")
 
 	stopAt := func(name string, stop func(path string)) *reply {
@@ -109,6 +117,31 @@ func TestARolloutStopsSkipsAndWaits(t *testing.T) {
 	e.rollOut(inDev+`}`).has("/status", "succeeded").has("/counts/skipped", 4).has("/items/0/error/code", "replace_required")
 	e.cli("root", 0, []string{"rollout", "pair", "--namespaces", "dev", "--allow-replace"}, "[4/4] dev/d: succeeded", "4 of 4 brought up to date")
 	e.holds("dev-a.second=v1", "dev-b.second=v1", "dev-c.second=v1", "dev-d.second=v1", "prod-a.first=v2")
+}
+
+func TestARolloutRemakesNothingHalfDeleted(t *testing.T) {
+	t.Parallel()
+	const two = estatePair + `  second: {$type: test_object, name: "${input.name}.second", value: "${first.id}"}`
+	e := newEstate(t, "").by("root")
+	e.gateway.reload(func() { e.gateway.site.replace("pair.yaml", two) })
+	e.makePairs("dev/a")
+	e.backend.Inject(backend.Fault{Method: "DELETE", Name: "acme.dev-a.first", Status: 503})
+	e.delete("dev/resources/pair/a").is(503)
+	e.gateway.reload(func() { e.gateway.site.replace("pair.yaml", strings.Replace(two, `"v1`, `"v2`, 1)) })
+	e.rollOut(`{"type": "pair"}`).has("/counts/skipped", 1).says("its last write was to delete")
+	e.holds("dev-a.first=v1")
+}
+
+func TestASweepIsNotHeldToItsCallersCap(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "limits: {operations: 4}").by("root")
+	for i := range 12 {
+		e.makePairs(fmt.Sprint("dev/a", i))
+	}
+	e.editPair(`"v1`, `"v2`)
+	e.post(rollouts+"?dry_run=true", `{"type": "pair"}`).has("/counts/pending", 12)
+	e.delete("dev?confirm=dev").is(204)
+	e.holds()
 }
 
 const rolledModule = `

@@ -152,4 +152,8 @@ func TestAFaultyWebhookStopsTheStart(t *testing.T) {
 			t.Errorf("%s ended with %d and %s", c[0], code, out)
 		}
 	}
+	s := newEstateSite(t, b, `webhooks: {audit: {url: "http://127.0.0.1:1", secret_file: absent}}`)
+	if out, code := s.run("check", "--config", s.config); code != 0 || !strings.Contains(out, "a gateway would not start here") {
+		t.Errorf("check ended with %d and %s", code, out)
+	}
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"encoding/json"
@@ -26,14 +27,16 @@ const approvalLife = 7 * 24 * time.Hour
 // petition is the terms of an operation that needs approval. Its JSON form is a stored format.
 type petition struct {
 	Requester auth.Identity `json:"requester"`
-	// Instigator is whoever sent the ttl of what expires. That is to ask for its deletion too.
-	Instigator string `json:"instigator,omitempty"`
-	Order      []byte `json:"order,omitempty"` // a gob of order, until it is decided
-	Digest     string `json:"digest"`
-	Deeds      deeds  `json:"deeds"`
+	Errand    Errand        `json:"errand,omitempty"`
+	// Instigators have brought about an errand that nobody asked for, and so count as its requesters.
+	Instigators []string `json:"instigators,omitempty"`
+	Order       []byte   `json:"order,omitempty"` // a gob of order, until it is decided
+	Digest      string   `json:"digest"`
+	Deeds       deeds    `json:"deeds"`
 	// One of these two is the write's dry run, with nothing revealed.
-	Resource *client.Resource `json:"resource,omitempty"`
-	Stack    *client.Stack    `json:"stack,omitempty"`
+	Resource *client.Resource     `json:"resource,omitempty"`
+	Stack    *client.Stack        `json:"stack,omitempty"`
+	Goal     *client.ApprovalGoal `json:"goal,omitempty"`
 	// Revision and Types are the target's, for events.
 	Revision  int64      `json:"revision"`
 	Types     []string   `json:"types,omitempty"`
@@ -53,13 +56,6 @@ type decision struct {
 type order struct {
 	Resource *Order
 	Stack    *StackOrder
-}
-
-func (o order) options() Options {
-	if o.Stack != nil {
-		return o.Stack.Options
-	}
-	return o.Resource.Options
 }
 
 // requestFor makes a caller's request of an order.
@@ -102,7 +98,7 @@ func (r request) digest(p plan, prior *record.Record) string {
 
 // review is the step of a write at which rules for approvals hold. It returns the petition with which the
 // write must wait, or nil if it may go ahead.
-func (r request) review(ctx context.Context, p plan, prior *record.Record) (*petition, error) {
+func (g *Gateway) review(ctx context.Context, r request, p plan, prior *record.Record) (*petition, error) {
 	switch {
 	case r.approved != nil && r.digest(p, prior) != r.approved.petition.Digest:
 		return nil, problem.New(problem.StalePlan, "the record, its objects or the rules have changed")
@@ -116,7 +112,7 @@ func (r request) review(ctx context.Context, p plan, prior *record.Record) (*pet
 	if err := gob.NewEncoder(&stored).Encode(r.order); err != nil {
 		return nil, err
 	}
-	asked := &petition{Requester: r.Caller.Identity, Order: stored.Bytes(), Digest: r.digest(p, prior), Deeds: p.deeds()}
+	asked := &petition{Requester: r.Caller.Identity, Errand: r.Errand, Order: stored.Bytes(), Digest: r.digest(p, prior), Deeds: p.deeds()}
 	for _, known := range []*record.Record{prior, p.goal()} {
 		if known != nil {
 			asked.Types = record.Union(asked.Types, known.Notes.Types)
@@ -125,32 +121,75 @@ func (r request) review(ctx context.Context, p plan, prior *record.Record) (*pet
 	if prior != nil {
 		asked.Revision = prior.Revision
 	}
-	if r.Errand == expiring {
-		asked.Instigator = prior.ExpiresBy
+	if goal := p.goal(); goal != nil {
+		asked.Goal = view.ApprovalGoal(goal.TypeIn(r.Catalog), goal, p.ttl())
 	}
 	preview, err := p.preview(ctx, false)
+	if err != nil {
+		return nil, err
+	}
 	asked.Resource, _ = preview.(*client.Resource)
 	asked.Stack, _ = preview.(*client.Stack)
+	asked.Instigators, err = g.instigators(ctx, r.Errand, prior)
 	return asked, err
 }
 
-// rulesFor lists the rules for approvals that hold for a plan. A fleet needs none, since git reviews it.
+// instigators lists the callers who could have caused an errand on purpose. For an expiry that is whoever sent the
+// ttl. A repair carries out what was last written, to the record and to those that its values come from.
+func (g *Gateway) instigators(ctx context.Context, e Errand, r *record.Record) (subjects []string, err error) {
+	if e == expiring {
+		return []string{r.ExpiresBy}, nil
+	}
+	if e != repairing {
+		return nil, nil
+	}
+	uids := []string{r.UID}
+	for i := 0; i < len(uids); i++ { //nolint:intrange // the list grows
+		source, err := g.journal.ByUID(ctx, uids[i])
+		if source == nil {
+			return nil, cmp.Or(err, store.ErrStale)
+		}
+		revisions, err := g.journal.Revisions(ctx, source, source.Revision, store.DefaultRevisions)
+		if err != nil {
+			return nil, err
+		}
+		if last := slices.IndexFunc(revisions, func(r journal.Revision) bool { return r.Caller != e.traits().subject }); last >= 0 {
+			subjects = append(subjects, revisions[last].Caller)
+		}
+		for _, uid := range source.Edges {
+			if !slices.Contains(uids, uid) {
+				uids = append(uids, uid)
+			}
+		}
+	}
+	return subjects, nil
+}
+
+// rulesFor lists the rules for approvals that hold for a plan.
 func (r request) rulesFor(p plan) []config.Approval {
-	if r.Errand == converging || len(r.Config.Approvals) == 0 {
+	if r.Errand.traits().fromGit || len(r.Config.Approvals) == 0 {
 		return nil
 	}
 	return r.approvalsFor(p.deeds())
 }
 
-// foretellApproval warns a dry run's caller that the write would have to wait.
-func (r request) foretellApproval(p plan) {
+// foretellApproval reports whether a write would have to wait, and if so adds a warning to its dry run.
+func (r request) foretellApproval(p plan, preview any) bool {
 	var approvers []string
 	for _, rule := range r.rulesFor(p) {
 		approvers = append(approvers, strings.Join(slices.Concat(rule.Subjects, rule.Groups), " or "))
 	}
-	if approvers != nil {
-		p.warn("this write would await approval by " + strings.Join(record.Union(approvers), ", and by "))
+	if approvers == nil {
+		return false
 	}
+	warning := "this write would await approval by " + strings.Join(record.Union(approvers), ", and by ")
+	switch preview := preview.(type) {
+	case *client.Resource:
+		preview.Warnings = append(preview.Warnings, warning)
+	case *client.Stack:
+		preview.Plan.Warnings = append(preview.Plan.Warnings, warning)
+	}
+	return true
 }
 
 // await stores a write that needs approval. The gateway's own errands come round again and again, so each
@@ -171,7 +210,7 @@ func (g *Gateway) await(ctx context.Context, r request, kind string, key *store.
 	}
 	op := g.begin(r.Call, kind, r.key, key)
 	defer op.Leave()
-	op.Terms, op.About, op.Closable = record.Marshal(asked), asked.about(r.key), r.Errand != emptying
+	op.Terms, op.About, op.Closable = record.Marshal(asked), asked.about(r.key), !r.Errand.traits().closes
 	return ending{target: r.key, operation: op.ID, pending: true, awaiting: asked}, op.Await(ctx)
 }
 
@@ -197,11 +236,11 @@ func (c Call) unmet(p *petition) []config.Approval {
 
 // describe adds to an operation what its approvers must see, and what they have said.
 func (c Call) describe(shown *client.Operation, p *petition) {
-	shown.Approval = &client.Approval{Needs: []client.Approvers{}, Decisions: []client.Decision{}, LapsesAt: shown.CreatedAt.Add(approvalLife)}
+	shown.Approval = &client.Approval{Goal: p.Goal, Needs: []client.Approvers{}, Decisions: []client.Decision{}, LapsesAt: shown.CreatedAt.Add(approvalLife)}
 	if p.Stack != nil {
 		shown.Plan = p.Stack.Plan
 	} else {
-		shown.Change, shown.Spec = p.Resource.Change, p.Resource.Spec
+		shown.Change = p.Resource.Change
 	}
 	for _, d := range p.Decisions {
 		shown.Approval.Decisions = append(shown.Approval.Decisions, client.Decision{Subject: d.By.Subject, Approved: d.Approved, Comment: d.Comment, At: d.At})

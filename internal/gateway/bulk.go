@@ -47,7 +47,7 @@ const (
 	itemRunning   = "running"
 	itemSucceeded = "succeeded"
 	itemFailed    = "failed"
-	itemSkipped   = "skipped" // it needs consent that it was not given, or has gone
+	itemSkipped   = "skipped" // it needs consent that it was not given, or its errand has declined it
 	itemAwaiting  = string(store.Awaiting)
 )
 
@@ -71,7 +71,7 @@ func (it *item) end(answer Answer, err error) {
 	case err != nil:
 		it.Status, it.Problem = itemFailed, new(*Problem(err))
 		it.Problem.Plan = nil
-		if answer.Operation == "" && it.Problem.Code == problem.ReplaceRequired {
+		if answer.Operation == "" && (it.Problem.Code == problem.ReplaceRequired || errors.Is(err, errDeclined)) {
 			it.Status = itemSkipped
 		}
 	case answer.Awaiting:
@@ -186,6 +186,11 @@ func (b *bulk) run(ctx context.Context) (err error) {
 	if b.items, err = b.gateway.itemsOf(ctx, b.op.ID); err != nil {
 		return err
 	}
+	if b.terms.Errand == emptying {
+		if err := b.withdrawAwaiting(ctx); err != nil {
+			return err
+		}
+	}
 	b.failures = len(b.having(itemFailed))
 	for {
 		open := slices.DeleteFunc(slices.Clone(b.items), func(it *item) bool { return !it.open() })
@@ -267,18 +272,16 @@ func (b *bulk) work(ctx context.Context, it *item) error {
 	var failure error
 	_ = retry.While(patience, errRunning, time.Second, func() error {
 		answer, failure = b.write(ctx, it)
-		if failure != nil && answer.Operation == "" && slices.Contains([]problem.Code{problem.Busy, problem.Throttled}, Problem(failure).Code) {
+		if failure != nil && answer.Operation == "" && Problem(failure).Code == problem.Busy {
 			return errRunning
 		}
 		return nil
 	})
-	if answer.Pending && !answer.Awaiting || errors.Is(failure, store.ErrUnavailable) || failure != nil && g.journal.Stopped() {
+	if answer.Pending && !answer.Awaiting || failure != nil && g.journal.Stopped() ||
+		errors.Is(failure, store.ErrUnavailable) || errors.Is(failure, journal.ErrNoLease) {
 		return journal.ErrUnsettled // which says nothing of the item
 	}
 	it.end(answer, failure)
-	if errors.Is(failure, errGone) {
-		it.Status = itemSkipped
-	}
 	if it.Status == itemFailed {
 		b.mu.Lock()
 		b.failures++

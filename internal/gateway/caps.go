@@ -95,6 +95,9 @@ func (c *caps) give(key string, n int64) {
 // takeRequest counts a request among its caller's. One that is the caller's only request in its namespace
 // may pass the cap, up to twice over, so that a stall in one namespace does not shut it out of the rest.
 func (g *Gateway) takeRequest(c Call) (give func(), err error) {
+	if c.swept {
+		return func() {}, nil
+	}
 	caller, here := c.Caller.Subject, c.Namespace+"/"+c.Caller.Subject
 	limit := int64(c.Config.Limits.Operations)
 	if g.requestsHere.take(here, 1, 1) {

@@ -37,7 +37,7 @@ type Converged struct {
 // caller is fleet:NAME, who may do everything in the fleet's namespaces, and its request id is the commit.
 func (g *Gateway) Converge(ctx context.Context, c Convergence) (result Converged, err error) {
 	caller := auth.Own(auth.FleetPrefix+c.Fleet.Name, c.Fleet.Namespaces...)
-	call := Call{Snapshot: c.Snapshot, Caller: caller, RequestID: c.Revision, Namespace: c.Namespace}
+	call := Call{Snapshot: c.Snapshot, Caller: caller, RequestID: c.Revision, Namespace: c.Namespace, swept: true}
 	var planned *stack.Plan
 	o := StackOrder{Options: Options{DryRun: !c.Fleet.Enforce, Errand: converging}, Name: c.Fleet.Name}
 	r := g.stackRequest(StackWrite{call, o}, stackTarget{

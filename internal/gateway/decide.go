@@ -116,8 +116,8 @@ func alreadyDecided(row *store.Operation, repeated bool) error {
 func (c Call) mayDecide(p *petition) error {
 	rules := c.approvalsFor(p.Deeds)
 	switch {
-	case c.Caller.Subject == p.Requester.Subject || c.Caller.Subject == p.Instigator:
-		return problem.New(problem.Forbidden, "%s asked for this write, so another must decide on it; cancel withdraws it", c.Caller.Subject)
+	case c.Caller.Subject == p.Requester.Subject || slices.Contains(p.Instigators, c.Caller.Subject):
+		return problem.New(problem.Forbidden, "%s asked for this write, or brought it about, so another must decide on it; cancel withdraws it", c.Caller.Subject)
 	case len(rules) == 0:
 		return problem.New(problem.Forbidden, "no rule asks for an approval of this write any more; cancel it, and send it again")
 	case !slices.ContainsFunc(rules, func(rule config.Approval) bool { return c.Caller.Among(rule.Subjects, rule.Groups) }):
@@ -134,8 +134,8 @@ func (g *Gateway) runApproved(ctx context.Context, approver Call, a approved, wa
 		return err
 	}
 	c := Call{Snapshot: approver.Snapshot, Caller: approver.Auth.Recall(a.petition.Requester), RequestID: a.row.RequestID, Namespace: approver.Namespace}
-	if own := o.options().Errand.caller(); own != nil {
-		c.Caller = own
+	if errand := a.petition.Errand; errand.traits().subject != "" {
+		c = errand.ownCall(c.Snapshot, c.Namespace)
 	}
 	r, err := g.requestFor(ctx, c, o)
 	var answer Answer

@@ -31,6 +31,9 @@ func (all deeds) any(actions ...config.Action) bool {
 	return slices.ContainsFunc(all, func(d deed) bool { return slices.Contains(actions, d.Action) })
 }
 
+// destroy reports whether some object is destroyed, or let go of.
+func (all deeds) destroy() bool { return all.any(config.Replace, config.Delete, config.Forget) }
+
 // addChange adds what a change, which may be nil, does to its object. Forget says that a delete leaves it alone.
 func (all *deeds) addChange(c *engine.Change, forget bool) {
 	if c == nil {
@@ -79,12 +82,11 @@ func memberDeeds(p *stack.Plan) (all deeds) {
 	return all
 }
 
-// instanceDeeds lists what a plan does to an instance's parts, and to the instance. To lose or to import a
-// part is to do so to some of the instance.
-func instanceDeeds(p *stack.Plan, forget bool) deeds {
+// ownerDeeds lists what a plan does to the members of a stack or an instance, and to that. To lose or to import
+// a member is to do so to some of its owner.
+func ownerDeeds(p *stack.Plan, forget bool) deeds {
 	parts := memberDeeds(p)
 	all, owner := slices.Clone(parts), cmp.Or(p.Goal, p.Owner)
-	harm := p.Harm()
 	switch {
 	case p.Goal == nil && forget:
 		all.add(config.Forget, owner)
@@ -92,9 +94,8 @@ func instanceDeeds(p *stack.Plan, forget bool) deeds {
 		all.add(config.Delete, owner)
 	case p.Owner.Revision == 0 && !forget:
 		all.add(config.Create, owner)
-	case harm.Destroyed != nil || harm.Immutable != nil:
+	case p.Harm().Immutable != nil:
 		all.add(config.Replace, owner)
-		all.add(config.Update, owner)
 	case p.Updates():
 		all.add(config.Update, owner)
 	}
@@ -103,15 +104,25 @@ func instanceDeeds(p *stack.Plan, forget bool) deeds {
 			all.add(action, owner)
 		}
 	}
+	if p.Goal != nil && p.Owner.Kind() == record.Instance && p.Harm().Destroyed != nil { // as its dry run calls that
+		all.add(config.Replace, owner)
+	}
 	return all
 }
 
-// approvalsFor lists the rules that hold for some of these deeds. One for deletes also holds for forgetting,
-// since a forgotten object could be imported where no rule holds, and deleted there.
+// heldBy gives, for an action, the others whose rules hold for it too, since it would be a way round them. A
+// replacement changes a resource and destroys its object. A forgotten object could be imported elsewhere, and
+// deleted there.
+var heldBy = map[config.Action][]config.Action{
+	config.Replace: {config.Update, config.Delete},
+	config.Forget:  {config.Delete},
+}
+
+// approvalsFor lists the rules that hold for some of these deeds.
 func (c Call) approvalsFor(all deeds) (rules []config.Approval) {
 	for _, rule := range c.Config.Approvals {
 		if slices.ContainsFunc(all, func(d deed) bool {
-			named := slices.Contains(rule.Actions, d.Action) || d.Action == config.Forget && slices.Contains(rule.Actions, config.Delete)
+			named := slices.ContainsFunc(rule.Actions, func(a config.Action) bool { return a == d.Action || slices.Contains(heldBy[d.Action], a) })
 			return named && rule.Holds(c.Namespace, c.anyName(d.Type), d.Type, cmp.Or(d.As, d.Type))
 		}) {
 			rules = append(rules, rule)

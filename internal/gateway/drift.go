@@ -25,6 +25,9 @@ import (
 // A pass saves its place after each batch, so that is the most that another replica checks again.
 const driftBatch, driftParallel = 100, 4
 
+// repairWait is how long a pass waits for one repair, before it leaves that running and goes on.
+const repairWait = 10 * time.Second
+
 // refresh reads the objects of a resource or a stack, and notes on its record whether they have drifted.
 // A read that fails notes nothing. The type is nil for a stack.
 func (g *Gateway) refresh(ctx context.Context, c Call, t *catalog.Type, r *record.Record) (seen engine.Observation, err error) {
@@ -77,7 +80,7 @@ func (g *Gateway) driftSweeps(s *Snapshot) (sweeps []sweep.Sweep) {
 		sweeps = append(sweeps, sweep.Sweep{
 			Name: "drift:" + engine.Sum(rule.Namespaces, rule.Types, rule.Every, rule.Repair)[:16], Interval: rule.Every,
 			Run: func(ctx context.Context, pass *sweep.Pass) error {
-				return (&driftPass{gateway: g, snapshot: s, rule: i}).run(ctx, pass)
+				return (&driftPass{gateway: g, snapshot: s, rule: i, failures: map[string]int{}, timeouts: map[string]int{}}).run(ctx, pass)
 			},
 		})
 	}
@@ -95,7 +98,9 @@ type driftPass struct {
 	gateway  *Gateway
 	snapshot *Snapshot
 	rule     int
-	warned   sync.Map // by namespace
+
+	mu                 sync.Mutex
+	failures, timeouts map[string]int // by namespace
 }
 
 func (p *driftPass) run(ctx context.Context, pass *sweep.Pass) error {
@@ -170,8 +175,12 @@ func (p *driftPass) selects(r *record.Record) bool {
 // check fails only if the pass cannot go on.
 func (p *driftPass) check(ctx context.Context, r *record.Record) error {
 	g := p.gateway
-	c := Call{Snapshot: p.snapshot, Caller: repairing.caller(), RequestID: store.NewID("req_"), Namespace: r.Namespace}
-	seen, err := g.refresh(ctx, c, r.TypeIn(c.Catalog), r)
+	c := repairing.ownCall(p.snapshot, r.Namespace)
+	var seen engine.Observation
+	err := p.hung(r.Namespace)
+	if err == nil {
+		seen, err = g.refresh(ctx, c, r.TypeIn(c.Catalog), r)
+	}
 	if err == nil && seen.InSync == nil && len(seen.Drift) > 0 {
 		err = errors.New(strings.Join(seen.Warnings, "; ")) // which say why it cannot be told whether the drift matters
 	}
@@ -183,7 +192,7 @@ func (p *driftPass) check(ctx context.Context, r *record.Record) error {
 		return nil // its write reads it
 	case err != nil:
 		result = "failed"
-		if _, warned := p.warned.LoadOrStore(r.Namespace, true); !warned {
+		if p.fail(r.Namespace, err) == 1 {
 			g.log.WarnContext(ctx, "cannot check for drift; this is the pass's first such record in its namespace",
 				"namespace", r.Namespace, "type", c.as(r.Type), "name", r.Name, "error", err)
 		}
@@ -197,9 +206,31 @@ func (p *driftPass) check(ctx context.Context, r *record.Record) error {
 	return g.repair(ctx, c, seen.Record)
 }
 
+// fail counts a check that has failed, and returns how many of its namespace's have.
+func (p *driftPass) fail(namespace string, err error) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.failures[namespace]++
+	if problem.Is(err, problem.Timeout) || errors.Is(err, context.DeadlineExceeded) {
+		p.timeouts[namespace]++
+	}
+	return p.failures[namespace]
+}
+
+// hung gives up on a namespace for the rest of the pass once its checks have all been waiting in vain, so
+// that it does not hold up the others.
+func (p *driftPass) hung(namespace string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timeouts[namespace] >= driftParallel {
+		return errors.New("the namespace's backend does not answer")
+	}
+	return nil
+}
+
 // repair writes a record that has drifted again, as it is. A refusal is told once for each drift.
 func (g *Gateway) repair(ctx context.Context, c Call, r *record.Record) error {
-	answer, refusal := g.send(ctx, c, c.rewrite(r, Options{Errand: repairing, IfMatch: []string{view.ETag(r)}, Wait: errandWait}))
+	answer, refusal := g.send(ctx, c, c.rewrite(r, Options{Errand: repairing, IfMatch: []string{view.ETag(r)}, Wait: repairWait}))
 	if refusal == nil {
 		return nil
 	}

@@ -197,3 +197,25 @@ func (b *bulk) addLeftovers(ctx context.Context) ([]*item, error) {
 	}
 	return slices.Clone(items), b.add(ctx, items)
 }
+
+// withdrawAwaiting withdraws the namespace's writes that await approval, since they could fill it again. The
+// deletes of an earlier try at emptying it stay.
+func (b *bulk) withdrawAwaiting(ctx context.Context) error {
+	filter := store.OperationFilter{Namespace: b.op.Target.Namespace, Status: store.Awaiting, Limit: 100}
+	for {
+		rows, err := b.gateway.journal.Operations(ctx, filter)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		for _, row := range rows {
+			filter.Before = row.ID
+			p, err := petitionOf(row)
+			if err == nil && p.Errand != emptying {
+				_, err = b.gateway.withdraw(ctx, row, problem.New(problem.Canceled, "the namespace has been emptied"))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -2,11 +2,11 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/tofugate/tofugate/internal/auth"
-	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
@@ -25,40 +25,68 @@ const (
 	emptying   Errand = "emptying"
 )
 
-// errandWait is how long a recurring sweep waits for one write, before it leaves that running and goes on.
-const errandWait = 10 * time.Second
-
-// caller is the gateway's own for an errand that nobody has asked for, and otherwise nil.
-func (e Errand) caller() *auth.Caller {
-	switch e {
-	case repairing:
-		return auth.Own("system:drift", "*")
-	case expiring:
-		return auth.Own("system:expiry", "*")
-	}
-	return nil
+// traits are how an errand's request differs from a caller's own, but for what checkRecord and checkPlan refuse.
+type traits struct {
+	subject     string // of the gateway's own caller, for an errand that nobody has asked for
+	kind        string // in the audit trail, in place of the request's own
+	patient     bool   // it waits for its write to end, however long that takes
+	skipsIdle   bool   // it makes no operation of a plan that would do nothing
+	readsAll    bool   // it takes no member of a stack for fresh
+	fromGit     bool   // it needs no approval, and its stack never expires
+	fleetStacks bool   // it may write the stack of a fleet
+	// closes says that its sweep has closed the namespace, and deletes all that refers to its record first.
+	closes bool
 }
 
-// patient reports a request that waits for its write to end, however long that takes.
-func (r request) patient() bool {
-	return r.approved == nil && slices.Contains([]Errand{converging, rollingOut, emptying}, r.Errand)
+var errands = map[Errand]traits{
+	converging: {patient: true, skipsIdle: true, fromGit: true, fleetStacks: true},
+	repairing:  {subject: "system:drift", skipsIdle: true, readsAll: true},
+	expiring:   {subject: "system:expiry", kind: "expire", patient: true},
+	rollingOut: {patient: true},
+	emptying:   {patient: true, fleetStacks: true, closes: true},
 }
 
-// skipsIdle reports an errand that makes no operation of a plan that would do nothing.
-func (e Errand) skipsIdle() bool { return e == converging || e == repairing }
+func (e Errand) traits() traits { return errands[e] }
 
-// checkRecord refuses a record, which may be nil, that is no longer what the errand selected it for. A write
-// holds only if its record stays as it is here, so none can come between.
-func (r request) checkRecord(prior *record.Record) error {
+// ownCall is the gateway's, for an errand that nobody has asked for. It cannot import: a document that it
+// applies again was written by a caller who may not have that grant.
+func (e Errand) ownCall(s *Snapshot, namespace string) Call {
+	grant := auth.Grant{Namespaces: []string{"*"}, Types: []string{"*"}, Allow: []auth.Verb{auth.Write, auth.Reveal}}
+	caller := &auth.Caller{Identity: auth.Identity{Subject: e.traits().subject}, Grants: []auth.Grant{grant}}
+	return Call{Snapshot: s, Caller: caller, RequestID: store.NewID("req_"), Namespace: namespace, swept: true}
+}
+
+// errDeclined is the cause of a refusal that leaves a record to whoever looks after it, and is no fault.
+var errDeclined = errors.New("an errand does not do this")
+
+func decline(why string) error {
+	return problem.New(problem.Invalid, "it was left as it is, since %s", why).Because(errDeclined)
+}
+
+// checkRecord refuses a record, which may be nil, that its errand must leave alone. A write holds only if its
+// record stays as it is here, so none can come between.
+func (g *Gateway) checkRecord(ctx context.Context, r request, prior *record.Record) error {
 	switch {
 	case prior == nil:
+		return nil
 	case r.Errand == expiring && (prior.ExpiresAt.IsZero() || prior.ExpiresAt.After(time.Now())):
 		return problem.New(problem.PreconditionFailed, "it has been renewed, and does not expire yet")
-	case r.Errand != repairing || prior.Kind() == record.Object:
-	case prior.Outdated(prior.TypeIn(r.Catalog)):
-		return problem.New(problem.Invalid, "it was not repaired, since that would also bring it to a new version of its blueprint; a rollout does both")
-	case prior.Status != store.Ready:
-		return problem.New(problem.Invalid, "it was not repaired, since its last apply did not finish")
+	case r.Errand != repairing && r.Errand != rollingOut || prior.Kind() == record.Object || prior.Lock != "":
+		return nil
+	case r.Errand == repairing && prior.Outdated(prior.TypeIn(r.Catalog)):
+		return decline("a repair would also bring it to a new version of its blueprint; a rollout does both")
+	}
+	last, err := g.journal.Operation(ctx, prior.Operation)
+	if errors.Is(err, store.ErrNotFound) {
+		last = &store.Operation{}
+	} else if err != nil {
+		return err
+	}
+	switch {
+	case slices.Contains([]string{"delete", "expire", "forget"}, last.Kind) && r.Errand == rollingOut:
+		return decline("its last write was to " + last.Kind + " it or a part, which this would make again")
+	case prior.Status != store.Ready && r.Errand == repairing && last.Caller != r.Caller.Subject:
+		return decline("its last write did not finish")
 	}
 	return nil
 }
@@ -66,98 +94,20 @@ func (r request) checkRecord(prior *record.Record) error {
 // checkPlan refuses a plan that would do more than its errand may.
 func (r request) checkPlan(p plan) error {
 	switch {
-	case r.DryRun:
-	case r.Errand == repairing && p.deeds().any(config.Replace, config.Delete, config.Forget):
-		return problem.New(problem.ReplaceRequired, "it was not repaired, since that would replace or destroy an object")
-	case r.Errand == repairing && slices.ContainsFunc(p.changes(), lacksWriteOnly):
-		return problem.New(problem.Invalid, "it was not made again, since it had write-only values, which are never stored")
-	case r.Errand == emptying && p.harm().DataLost != nil && !r.AllowDataLoss:
+	case r.Errand == repairing && p.deeds().destroy():
+		return problem.New(problem.ReplaceRequired, "it was left as it is, since a repair would replace or destroy an object")
+	case r.Errand == repairing && !p.keepsRecords():
+		return decline("a record has been moved, imported or forgotten since its last apply, so a repair could make an object twice")
+	case (r.Errand == repairing || r.Errand == rollingOut) && p.lacksWriteOnly():
+		return decline("it needs write-only values, which are never stored; write it with those")
+	case r.Errand == emptying && !r.DryRun && p.harm().DataLost != nil && !r.AllowDataLoss:
 		return dataWouldBeLost(p.harm().DataLost)
 	}
 	return nil
 }
 
-func lacksWriteOnly(c *engine.Change) bool {
-	return c.Action == tofu.Create && c.Prior != nil && c.Prior.WriteOnly && !c.Goal.WriteOnly
-}
-
-// send submits an order for a record.
-func (g *Gateway) send(ctx context.Context, c Call, o order) (Answer, error) {
-	r, err := g.requestFor(ctx, c, o)
-	if err != nil {
-		return Answer{}, err
-	}
-	return g.submit(ctx, r)
-}
-
-// deletion is the order to delete a resource or a stack.
-func (c Call) deletion(r *record.Record, o Options) order {
-	if r.Kind() == record.Stack {
-		return order{Stack: &StackOrder{Options: o, Action: DeleteStack, Name: r.Name}}
-	}
-	return order{Resource: &Order{Options: o, Method: Delete, Type: c.typeName(r), Name: r.Name}}
-}
-
-// rewrite is the order to write a resource or a stack again, as it is.
-func (c Call) rewrite(r *record.Record, o Options) order {
-	if r.Kind() == record.Stack {
-		o.Revision = r.Revision
-		return order{Stack: &StackOrder{Options: o, Action: RestoreStack, Name: r.Name}}
-	}
-	return order{Resource: &Order{Options: o, Method: Patch, Type: c.typeName(r), Name: r.Name, Body: emptyBody}}
-}
-
-// lastOperation returns the newest operation on a record, or nil.
-func (g *Gateway) lastOperation(ctx context.Context, key store.Key) (*store.Operation, error) {
-	found, err := g.journal.Operations(ctx, store.OperationFilter{Namespace: key.Namespace, Types: []string{key.Type}, Name: key.Name, Limit: 1})
-	if len(found) == 0 {
-		return nil, err
-	}
-	return found[0], nil
-}
-
-// tellRefusal gives an errand's refusal an operation, and so an event, since it has no caller to be told.
-// One that only says "not now" or "no longer" gets none.
-func (g *Gateway) tellRefusal(ctx context.Context, c Call, kind string, r *record.Record, answer Answer, refusal error) error {
-	quiet := []problem.Code{problem.Busy, problem.Throttled, problem.PreconditionFailed}
-	if refusal == nil || answer.Operation != "" || ctx.Err() != nil || g.journal.Stopped() || slices.Contains(quiet, Problem(refusal).Code) {
-		return nil
-	}
-	if now, err := g.journal.ByUID(ctx, r.UID); now == nil {
-		return err
-	}
-	op := g.begin(c, kind, r.Key, nil)
-	defer op.Leave()
-	op.About = r
-	return op.Finish(ctx, op.Failure(refusal))
-}
-
-// waves orders records so that each comes in a later wave than all that refer to it.
-func waves(records []*record.Record) (all [][]*record.Record) {
-	referrers := map[string]int{}
-	for _, r := range records {
-		for _, uid := range r.Edges {
-			referrers[uid]++
-		}
-	}
-	for len(records) > 0 {
-		var wave, rest []*record.Record
-		for _, r := range records {
-			if referrers[r.UID] == 0 {
-				wave = append(wave, r)
-			} else {
-				rest = append(rest, r)
-			}
-		}
-		if wave == nil { // they were read at different moments, and so seem to make a cycle
-			wave, rest = rest, nil
-		}
-		for _, r := range wave {
-			for _, uid := range r.Edges {
-				referrers[uid]--
-			}
-		}
-		all, records = append(all, wave), rest
-	}
-	return all
+// remadeWithout reports a change, which may be nil, that makes an object again without the write-only values that it had.
+func remadeWithout(c *engine.Change) bool {
+	remakes := c != nil && c.Prior != nil && (c.Action == tofu.Create || c.Action == tofu.Replace)
+	return remakes && c.Prior.WriteOnly && !c.Goal.WriteOnly
 }

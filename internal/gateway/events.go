@@ -32,10 +32,14 @@ func (s *Snapshot) ShowEvent(e store.Event) *client.Event {
 
 // selection picks what the caller asks for and may read: in its namespace, or with none in all.
 func (c Call) selection(f EventFilter) (feed.Selection, error) {
-	if c.Namespace != "" {
-		if err := c.needAny(); err != nil {
-			return feed.Selection{}, err
-		}
+	if c.Namespace == "" && !c.Caller.MayReadSomething() {
+		return feed.Selection{}, problem.New(problem.Forbidden, "%s has no read grant in any namespace", c.Caller.Subject)
+	}
+	if err := c.needAny(); err != nil && c.Namespace != "" {
+		return feed.Selection{}, err
+	}
+	if err := CheckName("name", f.Name); err != nil && f.Name != "" {
+		return feed.Selection{}, err
 	}
 	byKind := strings.Contains(f.Type, ".")
 	if byKind && !slices.Contains(journal.EventKinds, f.Type) {

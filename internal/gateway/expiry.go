@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,11 +15,12 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/sweep"
-	"github.com/tofugate/tofugate/store"
 )
 
 const (
-	expiryBatch, expiryParallel = 500, 8
+	expiryBatch = 500
+	// Each namespace goes at its own pace, so that a backend that hangs holds up no other.
+	expiryNamespaces, expiryParallel = 32, 4
 	// A refused expiry is tried again after as long as it is overdue, within these bounds.
 	firstExpiryPause, longestExpiryPause = 2 * time.Second, time.Hour
 )
@@ -28,7 +30,7 @@ func (r request) setExpiry(p plan, prior *record.Record) error {
 	if p.goal() == nil {
 		return nil
 	}
-	if r.Errand == converging {
+	if r.Errand.traits().fromGit {
 		p.expire(time.Time{}, "")
 		return nil
 	}
@@ -87,21 +89,55 @@ func (g *Gateway) expirySweep() sweep.Sweep {
 	return sweep.Sweep{
 		Name: "expiry:all", Interval: time.Second,
 		Wanted: func(ctx context.Context) (bool, error) {
-			due, err := g.journal.Expiring(ctx, time.Now(), 1)
+			due, err := g.journal.Expiring(ctx, time.Now(), nil, 1)
 			return len(due) > 0, err
 		},
 		Run: func(ctx context.Context, pass *sweep.Pass) error {
-			due, err := g.journal.Expiring(ctx, time.Now(), expiryBatch)
-			slices.SortStableFunc(due, func(a, b *record.Record) int { return cmp.Compare(a.Namespace, b.Namespace) })
-			for _, wave := range waves(due) {
-				if err := g.sweeper.Each(ctx, len(wave), expiryParallel, func(i int) error { return g.expire(ctx, wave[i]) }); err != nil {
-					return err
-				}
-			}
 			pass.Next = 0
-			return err
+			return g.expireAll(ctx)
 		},
 	}
+}
+
+// expireAll goes on until nothing is due, and all that it has started has ended.
+func (g *Gateway) expireAll(ctx context.Context) (failure error) {
+	type result struct {
+		namespace string
+		err       error
+	}
+	busy, ended := map[string]bool{}, make(chan result)
+	for {
+		var due []*record.Record
+		if failure == nil && len(busy) < expiryNamespaces {
+			due, failure = g.journal.Expiring(ctx, time.Now(), slices.Collect(maps.Keys(busy)), expiryBatch)
+		}
+		for _, first := range due {
+			if busy[first.Namespace] || len(busy) == expiryNamespaces {
+				continue
+			}
+			busy[first.Namespace] = true
+			records := slices.DeleteFunc(slices.Clone(due), func(r *record.Record) bool { return r.Namespace != first.Namespace })
+			go func() { ended <- result{first.Namespace, g.expireInOrder(ctx, records)} }()
+		}
+		if len(busy) == 0 {
+			return failure
+		}
+		select {
+		case r := <-ended:
+			delete(busy, r.namespace)
+			failure = cmp.Or(failure, r.err)
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (g *Gateway) expireInOrder(ctx context.Context, records []*record.Record) error {
+	for _, wave := range waves(records) {
+		if err := g.sweeper.Each(ctx, len(wave), expiryParallel, func(i int) error { return g.expire(ctx, wave[i]) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // expire deletes a record as DELETE would. If that is not to be yet, it says when to try again.
@@ -121,8 +157,8 @@ func (g *Gateway) expire(ctx context.Context, r *record.Record) error {
 	case last != nil && last.Kind == "expire" && last.FinishedAt.After(r.ExpiresAt) && retryAfter(last.FinishedAt).After(time.Now()):
 		return g.journal.Postpone(ctx, r, retryAfter(last.FinishedAt))
 	}
-	c := Call{Snapshot: g.Snapshot(), Caller: expiring.caller(), RequestID: store.NewID("req_"), Namespace: r.Namespace}
-	answer, refusal := g.send(ctx, c, c.deletion(r, Options{Errand: expiring, Wait: errandWait}))
+	c := expiring.ownCall(g.Snapshot(), r.Namespace)
+	answer, refusal := g.send(ctx, c, c.deletion(r, Options{Errand: expiring}))
 	if refusal == nil && !answer.Pending {
 		return nil
 	}

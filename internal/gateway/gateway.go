@@ -33,6 +33,8 @@ type Call struct {
 	RequestID string
 	Namespace string
 	Reveal    bool // show sensitive values
+
+	swept bool // a sweep makes it, which has a bound of its own in place of the caller's
 }
 
 // Gateway is safe for concurrent use. Its errors are explained by Problem.

@@ -140,8 +140,8 @@ func (w StackWrite) restore() stackTarget {
 			if r.Document, err = document.Parse(tree); err != nil {
 				return nil, err
 			}
-			if w.Errand == repairing {
-				r.Document.Refresh = 0 // or it would skip the very objects that have drifted
+			if w.Errand.traits().readsAll {
+				r.Document.Refresh = 0
 			}
 			return s.Plan(ctx, r)
 		},

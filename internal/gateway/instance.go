@@ -24,7 +24,10 @@ func (t instanceTarget) plan(ctx context.Context, key store.Key, prior *record.R
 	if err := t.checkPrior(key, prior, earlier); err != nil {
 		return nil, err
 	}
-	p := instancePlan{target: t, ownerPlan: ownerPlan{stacks: t.stacks}}
+	if t.renews() {
+		return planRenewal(t, prior, t.Body), nil
+	}
+	p := instancePlan{target: t, ownerPlan: ownerPlan{stacks: t.stacks, forgets: t.Forget}}
 	whole := stack.Request{Key: key, Owner: prior, Permit: stack.AllowAll}
 	switch {
 	case !t.Part.IsZero():
@@ -56,7 +59,6 @@ func (p instancePlan) kind() string {
 	return ""
 }
 
-func (p instancePlan) deeds() deeds   { return instanceDeeds(p.planned, p.target.Forget) }
 func (p instancePlan) ttl() *doc.Node { return p.target.ttl() }
 func (p instancePlan) holdsWriteOnly() bool {
 	return p.target.holdsWriteOnly() || p.planned.WriteOnly && p.target.Body.Get("spec") != nil

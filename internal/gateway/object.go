@@ -26,6 +26,9 @@ func (t objectTarget) plan(ctx context.Context, key store.Key, prior *record.Rec
 	if err := t.checkPrior(key, prior, earlier); err != nil {
 		return nil, err
 	}
+	if t.renews() {
+		return planRenewal(t, prior, t.Body), nil
+	}
 	c, err := t.planChange(ctx, key, prior)
 	if p, ok := errors.AsType[*problem.Problem](err); ok && p.Code == problem.OutcomeUnknown {
 		p.Record = Path(key.Namespace, t.typ.as, key.Name) // the caller may never have heard a generated name
@@ -69,14 +72,14 @@ func (p objectPlan) kind() string {
 	return ""
 }
 
-func (p objectPlan) idle() bool                { return p.change.Idle() }
-func (p objectPlan) deeds() deeds              { return objectDeeds(p.change, p.target.Forget) }
-func (p objectPlan) changes() []*engine.Change { return []*engine.Change{p.change} }
-func (p objectPlan) digest() string            { return p.change.Digest() }
-func (p objectPlan) holdsWriteOnly() bool      { return p.target.holdsWriteOnly() }
-func (p objectPlan) goal() *record.Record      { return p.change.Goal }
-func (p objectPlan) ttl() *doc.Node            { return p.target.ttl() }
-func (p objectPlan) warn(text string)          { p.change.Warnings = append(p.change.Warnings, text) }
+func (p objectPlan) idle() bool           { return p.change.Idle() }
+func (p objectPlan) deeds() deeds         { return objectDeeds(p.change, p.target.Forget) }
+func (p objectPlan) keepsRecords() bool   { return !p.change.Imports }
+func (p objectPlan) lacksWriteOnly() bool { return remadeWithout(p.change) }
+func (p objectPlan) digest() string       { return p.change.Digest() }
+func (p objectPlan) holdsWriteOnly() bool { return p.target.holdsWriteOnly() }
+func (p objectPlan) goal() *record.Record { return p.change.Goal }
+func (p objectPlan) ttl() *doc.Node       { return p.target.ttl() }
 
 func (p objectPlan) expire(at time.Time, by string) {
 	c := p.change

@@ -165,6 +165,8 @@ func (w resource) checkPrior(key store.Key, prior *record.Record, earlier *endin
 	return engine.Stranded(w.typ.Type, prior)
 }
 
+func (w resource) renews() bool { return w.Method == Patch && isRenewal(w.Body) }
+
 // ttl is as in plan.
 func (w resource) ttl() *doc.Node { return w.Body.Get("ttl") }
 
@@ -175,7 +177,7 @@ func (w resource) holdsWriteOnly() bool {
 // checkUnused foretells that a delete would be refused. In a namespace that is being emptied, those that
 // refer to the record go first.
 func (w resource) checkUnused(ctx context.Context, doomed *record.Record) error {
-	if w.Errand == emptying && w.DryRun {
+	if w.Errand.traits().closes && w.DryRun {
 		return nil
 	}
 	return w.inUse(ctx, doomed)

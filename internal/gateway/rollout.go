@@ -13,7 +13,6 @@ import (
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
-	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -21,8 +20,6 @@ const (
 	maxParallel      = 64
 	previewsParallel = 8 // the dry runs of a sweep, which change nothing
 )
-
-var errGone = problem.New(problem.NotFound, "it has been deleted")
 
 // rollout is what a request for one asks.
 type rollout struct {
@@ -39,6 +36,9 @@ func (c Call) readRollout(body *doc.Node) (r rollout, err error) {
 	reader := &bodyReader{tree: body}
 	name := reader.required("type")
 	r.namespaces, r.labels = reader.globs("namespaces"), reader.textMap("labels", maxLabels, checkLabel)
+	if given := body.Get("labels"); reader.faults == nil && given != nil && len(given.Fields) > len(r.labels) {
+		reader.fault("/labels", given, "must have no null, which would pick every instance")
+	}
 	r.terms = bulkTerms{
 		Errand: rollingOut, Requester: c.Caller.Identity,
 		Parallel: reader.number("parallel", 1, maxParallel), MaxFailures: reader.number("max_failures", 0, 1_000_000),
@@ -144,14 +144,15 @@ func (g *Gateway) previewRollout(ctx context.Context, c Call, r rollout) (*clien
 func (g *Gateway) previewInstance(ctx context.Context, c Call, r rollout, it *item) *client.Change {
 	o := r.terms.options()
 	o.DryRun, c.Namespace = true, it.Key.Namespace
-	answer, err := g.Write(ctx, Write{c, Order{Options: o, Method: Patch, Type: r.typ.As, Name: it.Key.Name, Body: emptyBody}})
+	answer, err := g.send(ctx, c, order{Resource: &Order{Options: o, Method: Patch, Type: r.typ.As, Name: it.Key.Name, Body: emptyBody}})
 	if it.end(answer, err); err != nil {
 		return nil
 	}
 	change := answer.Body.(*client.Resource).Change
-	it.Status = itemPending
 	if change.Action == "replace" && (!o.AllowReplace || change.LosesData && !o.AllowDataLoss) {
 		it.Status = itemSkipped
+	} else if it.Status == itemSucceeded {
+		it.Status = itemPending
 	}
 	return change
 }
@@ -168,7 +169,7 @@ func (b *bulk) checkBlueprint(s *Snapshot) error {
 func (b *bulk) bringUpToDate(ctx context.Context, c Call, r *record.Record) (Answer, error) {
 	switch {
 	case r == nil:
-		return Answer{}, errGone
+		return Answer{}, problem.New(problem.NotFound, "it has been deleted").Because(errDeclined)
 	case r.Notes.Origin == b.terms.Blueprint:
 		return Answer{Operation: r.Operation}, nil
 	}
@@ -179,74 +180,4 @@ func (b *bulk) bringUpToDate(ctx context.Context, c Call, r *record.Record) (Ans
 		return Answer{}, err
 	}
 	return b.gateway.send(ctx, c, c.rewrite(r, b.terms.options()))
-}
-
-// findRollout gives the same answer for one that the caller may not see as for none. To see it, or to
-// cancel it, takes the grants that it would take to start it.
-func (g *Gateway) findRollout(ctx context.Context, c Call, id string) (*store.Operation, []*item, error) {
-	missing := problem.New(problem.NotFound, "there is no rollout %.80q", id)
-	if !printable(id) {
-		return nil, nil, missing
-	}
-	op, err := g.journal.Operation(ctx, id)
-	if errors.Is(err, store.ErrNotFound) || err == nil && op.Target.Type != record.RolloutType {
-		return nil, nil, missing
-	} else if err != nil {
-		return nil, nil, err
-	}
-	items, err := g.itemsOf(ctx, id)
-	foreign := func(it *item) bool { return !c.mayRollOut(it.Key.Namespace, op.Target.Name) }
-	if !c.Caller.MaySomewhere(auth.Admin, op.Target.Name) || slices.ContainsFunc(items, foreign) {
-		return nil, nil, missing
-	}
-	return op, items, err
-}
-
-// Rollout returns a rollout as it is now.
-func (g *Gateway) Rollout(ctx context.Context, c Call, id string) (*client.Rollout, error) {
-	op, items, err := g.findRollout(ctx, c, id)
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := journal.OutcomeOf(op)
-	shown := c.showItems(items, op.ID)
-	shown.ID, shown.Type, shown.Caller = op.ID, op.Target.Name, op.Caller
-	shown.Status, shown.CreatedAt = string(op.Status), op.CreatedAt
-	if op.Status != store.Running {
-		shown.FinishedAt = &op.FinishedAt
-	}
-	if p := outcome.Problem; p != nil && p.Code == problem.Canceled && op.Canceled {
-		shown.Status = "canceled"
-	} else if p != nil {
-		shown.Error = view.Problem(p, op.RequestID, c.Config.BasePath)
-	}
-	return shown, err
-}
-
-// CancelRollout makes a rollout start no more instances. Those that it has started finish.
-func (g *Gateway) CancelRollout(ctx context.Context, c Call, id string) (*client.Rollout, error) {
-	if _, _, err := g.findRollout(ctx, c, id); err != nil {
-		return nil, err
-	}
-	if err := g.journal.Cancel(ctx, id); err != nil {
-		return nil, err
-	}
-	return g.Rollout(ctx, c, id)
-}
-
-func (c Call) showItems(items []*item, requestID string) *client.Rollout {
-	shown := &client.Rollout{Items: make([]client.RolloutItem, len(items))}
-	counts := map[string]int{}
-	for i, it := range items {
-		counts[it.Status]++
-		shown.Items[i] = client.RolloutItem{Namespace: it.Key.Namespace, Name: it.Key.Name, Status: it.Status, Operation: it.Operation}
-		if it.Problem != nil {
-			shown.Items[i].Error = view.Problem(it.Problem, requestID, c.Config.BasePath)
-		}
-	}
-	shown.Counts = client.RolloutCounts{
-		Total: len(items), Pending: counts[itemPending], Running: counts[itemRunning], Succeeded: counts[itemSucceeded],
-		Failed: counts[itemFailed], Skipped: counts[itemSkipped], AwaitingApproval: counts[itemAwaiting],
-	}
-	return shown
 }

@@ -57,11 +57,14 @@ func (t stackTarget) plan(ctx context.Context, key store.Key, owner *record.Reco
 	if err := t.checkPreconditions(owner, earlier != nil && owner != nil && owner.Revision == 0); err != nil {
 		return nil, err
 	}
+	if t.Action == RenewStack {
+		return planRenewal(t, owner, t.Body), t.needEach(auth.Write, owner.Notes.Types)
+	}
 	planned, err := t.planner(ctx, t.stacks, stack.Request{Key: key, Owner: owner, Permit: t.may})
 	if err != nil {
 		return nil, err
 	}
-	return ownerPlan{stacks: t.stacks, planned: planned}, t.needAll(auth.Write, planned.Goal)
+	return ownerPlan{stacks: t.stacks, planned: planned, forgets: t.Forget}, t.needAll(auth.Write, planned.Goal)
 }
 
 // isFleetStack reports whether a stack's name is that of a fleet that may write in its namespace.
@@ -72,8 +75,8 @@ func (s *Snapshot) isFleetStack(namespace, name string) bool {
 // checkFleet keeps callers from writing a fleet's stack. An admin may still mend its records, and empty a
 // namespace that the fleet has left.
 func (t stackTarget) checkFleet() error {
-	mends := t.kind != "apply" && t.kind != "delete"
-	if !t.isFleetStack(t.Namespace, t.Name) || t.Errand == converging || t.Errand == emptying || mends && t.Caller.MayAll(auth.Admin, t.Namespace) {
+	mends := t.kind != "apply" && t.kind != "delete" && t.Action != RenewStack
+	if !t.isFleetStack(t.Namespace, t.Name) || t.Errand.traits().fleetStacks || mends && t.Caller.MayAll(auth.Admin, t.Namespace) {
 		return nil
 	}
 	return problem.New(problem.Forbidden, "the stack %s belongs to the fleet of that name: change its repository. "+
@@ -93,6 +96,7 @@ func (stackTarget) explain(*problem.Problem, *record.Record) {}
 type ownerPlan struct {
 	stacks  stack.Stacks
 	planned *stack.Plan
+	forgets bool
 }
 
 func (p ownerPlan) kind() string { return "" }
@@ -101,24 +105,25 @@ func (p ownerPlan) idle() bool {
 }
 func (p ownerPlan) harm() engine.Harm     { return p.planned.Harm() }
 func (p ownerPlan) growth() engine.Growth { return p.planned.Growth() }
-func (p ownerPlan) deeds() deeds          { return memberDeeds(p.planned) }
+func (p ownerPlan) deeds() deeds          { return ownerDeeds(p.planned, p.forgets) }
 func (p ownerPlan) digest() string        { return p.planned.Digest() }
 func (p ownerPlan) holdsWriteOnly() bool  { return p.planned.WriteOnly }
 func (p ownerPlan) goal() *record.Record  { return p.planned.Goal }
 func (p ownerPlan) ttl() *doc.Node        { return p.planned.TTL() }
-func (p ownerPlan) warn(text string)      { p.planned.Warnings = append(p.planned.Warnings, text) }
 
 func (p ownerPlan) expire(at time.Time, by string) {
 	p.planned.Goal.ExpiresAt, p.planned.Goal.ExpiresBy = at, by
 }
 
-func (p ownerPlan) changes() (all []*engine.Change) {
-	for _, m := range p.planned.Members {
-		if m.Change != nil {
-			all = append(all, m.Change)
-		}
-	}
-	return all
+func (p ownerPlan) keepsRecords() bool {
+	return !slices.ContainsFunc(p.planned.Removals, func(r *stack.Removal) bool { return !r.Quiet() }) &&
+		!slices.ContainsFunc(p.planned.Members, func(m *stack.Member) bool { return m.Change != nil && (m.Record == nil || m.Change.Imports) })
+}
+
+func (p ownerPlan) lacksWriteOnly() bool {
+	return slices.ContainsFunc(p.planned.Members, func(m *stack.Member) bool {
+		return remadeWithout(m.Change) || p.planned.WriteOnlyInputs && m.Change.Steps() > 0 && m.Change.Goal.WriteOnly
+	})
 }
 
 func (p ownerPlan) refuse() error {

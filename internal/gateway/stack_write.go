@@ -6,6 +6,7 @@ import (
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/auth"
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/stack/document"
@@ -21,6 +22,7 @@ const (
 	ApplyDocument StackAction = "apply"   // Body, Inputs, Replace
 	ApplyPlan     StackAction = "plan"    // PlanID; it does what the plan showed, or nothing
 	RestoreStack  StackAction = "restore" // Revision
+	RenewStack    StackAction = "renew"   // Body, which has only ttl
 	DeleteStack   StackAction = "delete"  // with Forget, it only drops the records
 	ForgetMember  StackAction = "forget"  // Address
 	MoveMember    StackAction = "move"    // Body, which has from and to
@@ -66,6 +68,8 @@ func (g *Gateway) stackRequestFor(w StackWrite) (request, error) {
 		t = g.applyPlan(w)
 	case RestoreStack:
 		t = w.restore()
+	case RenewStack:
+		t, err = w.renew()
 	case DeleteStack:
 		t = w.delete()
 	case ForgetMember:
@@ -135,6 +139,13 @@ func (g *Gateway) applyPlan(w StackWrite) stackTarget {
 			return s.Replan(ctx, r, saved)
 		},
 	}
+}
+
+func (w StackWrite) renew() (t stackTarget, err error) {
+	if !isRenewal(w.Body) {
+		err = problem.New(problem.Malformed, `a PATCH of a stack takes only {"ttl": …}; to change more, PUT its document`)
+	}
+	return stackTarget{kind: "renew", identity: func() string { return fingerprint(w.Body) }}, err
 }
 
 func (w StackWrite) delete() stackTarget {

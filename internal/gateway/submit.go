@@ -40,7 +40,7 @@ type Answer struct {
 	Created   bool
 	Operation string // the write's, if it has one
 	Pending   bool   // the operation has not finished
-	Awaiting  bool   // it is pending for want of approval
+	Awaiting  bool   // it is pending for want of approval, or after a dry run would be
 	Replayed  bool   // an earlier request with the same idempotency key did the work
 }
 
@@ -81,8 +81,10 @@ type plan interface {
 	harm() engine.Harm
 	growth() engine.Growth
 	deeds() deeds
-	// changes lists what it does to objects that stay, or are made.
-	changes() []*engine.Change
+	// keepsRecords reports whether it only brings the objects of records that exist back to their specs.
+	keepsRecords() bool
+	// lacksWriteOnly reports whether it would put nothing, or a default, in place of a write-only value.
+	lacksWriteOnly() bool
 	// digest is the same for two plans that do the same.
 	digest() string
 	holdsWriteOnly() bool
@@ -91,8 +93,6 @@ type plan interface {
 	// ttl is what the request says of the record's life, or nil if it says nothing.
 	ttl() *doc.Node
 	expire(at time.Time, by string)
-	// warn adds a warning to the preview.
-	warn(string)
 	// refuse is the problem with its harm, to which the caller has not agreed.
 	refuse() error
 	// preview shows it, or foretells why it would be refused.
@@ -149,12 +149,12 @@ func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store
 		switch room, err = g.room(ctx, r, p); {
 		case err != nil:
 		case r.DryRun: // which shows harm, and so needs no consent
-			r.foretellApproval(p)
 			e.preview, err = p.preview(ctx, r.Reveal)
+			e.wouldWait = r.foretellApproval(p, e.preview)
 		case !r.consent.covers(p.harm()):
 			err = p.refuse()
 		default:
-			asked, err = r.review(ctx, p, prior)
+			asked, err = g.review(ctx, r, p, prior)
 		}
 		return err
 	})
@@ -165,14 +165,14 @@ func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store
 		return e, g.auditReveal(ctx, r.Call, r.key)
 	case asked != nil:
 		return g.await(ctx, r, r.kindOf(p), key, asked)
-	case r.Errand.skipsIdle() && r.approved == nil && p.idle():
+	case r.Errand.traits().skipsIdle && r.approved == nil && p.idle():
 		return e, nil
 	}
 	op, err := g.operationFor(ctx, r, p, key)
 	if err != nil {
 		return e, err
 	}
-	op.Room, op.Closable = room, r.Errand != emptying
+	op.Room, op.Closable = room, !r.Errand.traits().closes
 	return g.wait(ctx, r, seat, op, g.run(ctx, seat, op, p))
 }
 
@@ -185,7 +185,7 @@ func (g *Gateway) plan(ctx context.Context, r request, earlier *ending) (plan, *
 	if err := prior.Writable(); err != nil && !r.Forget {
 		return nil, nil, err
 	}
-	if err := r.checkRecord(prior); err != nil {
+	if err := g.checkRecord(ctx, r, prior); err != nil {
 		return nil, nil, err
 	}
 	p, err := r.target.plan(ctx, r.key, prior, earlier)
@@ -196,12 +196,10 @@ func (g *Gateway) plan(ctx context.Context, r request, earlier *ending) (plan, *
 }
 
 // kindOf names a planned request in the audit trail.
-func (r request) kindOf(p plan) string {
-	if r.Errand == expiring {
-		return "expire"
-	}
-	return cmp.Or(p.kind(), r.kind)
-}
+func (r request) kindOf(p plan) string { return cmp.Or(r.Errand.traits().kind, p.kind(), r.kind) }
+
+// patient reports a request that waits for its write to end. An approver waits only as any caller does.
+func (r request) patient() bool { return r.Errand.traits().patient && r.approved == nil }
 
 // operationFor begins a plan's operation, or resumes the one that has awaited approval for it.
 func (g *Gateway) operationFor(ctx context.Context, r request, p plan, key *store.Idempotency) (*journal.Operation, error) {
@@ -256,7 +254,8 @@ func (o Options) checkPreconditions(prior *record.Record, retry bool) error {
 // ending is how a request ended, or how it stands.
 type ending struct {
 	journal.Outcome
-	preview   any // of a dry run, which has nothing else
+	preview   any // of a dry run, which has nothing else but wouldWait
+	wouldWait bool
 	target    store.Key
 	operation string
 	pending   bool
@@ -276,7 +275,7 @@ func endingOf(op *store.Operation) (ending, error) {
 
 // answer renders an ending.
 func (g *Gateway) answer(ctx context.Context, r request, e ending) (Answer, error) {
-	a := Answer{Body: e.preview, Created: e.Created, Operation: e.operation, Pending: e.pending, Replayed: e.replayed}
+	a := Answer{Body: e.preview, Created: e.Created, Operation: e.operation, Pending: e.pending, Awaiting: e.wouldWait, Replayed: e.replayed}
 	if e.Problem != nil {
 		p := *e.Problem
 		r.target.explain(&p, e.Record)

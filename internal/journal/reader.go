@@ -81,9 +81,10 @@ func (r Reader) Scan(ctx context.Context, after string, limit int) ([]*record.Re
 	return openAll(r.db.Scan(ctx, after, limit))
 }
 
-// Expiring returns records whose time has come, the earliest first, but for those that are postponed.
-func (r Reader) Expiring(ctx context.Context, now time.Time, limit int) ([]*record.Record, error) {
-	return openAll(r.db.Expiring(ctx, now, limit))
+// Expiring returns records whose time has come, the earliest first, but for those that are postponed, and
+// those of some namespaces.
+func (r Reader) Expiring(ctx context.Context, now time.Time, except []string, limit int) ([]*record.Record, error) {
+	return openAll(r.db.Expiring(ctx, now, except, limit))
 }
 
 // Members returns an owner's members in the order of their addresses. A nil owner has none.

@@ -12,6 +12,9 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
+// ErrNoLease is the cause of a write's failure that says nothing of the write, only of this replica.
+var ErrNoLease = errors.New("the lease may have lapsed")
+
 // Step is one provider call that changes something. A locked object or member has exactly one open
 // step, whose intent is all that another replica needs to free it.
 type Step struct {
@@ -116,7 +119,7 @@ func (o *Operation) Start(ctx context.Context, s *Step) (err error) {
 	}
 	term, err := o.journal.lease()
 	if err == nil && term != s.term {
-		return problem.New(problem.Unavailable, "this replica lost touch with the store, and did not start the call")
+		return problem.New(problem.Unavailable, "this replica lost touch with the store, and did not start the call").Because(ErrNoLease)
 	}
 	return err
 }
@@ -124,7 +127,7 @@ func (o *Operation) Start(ctx context.Context, s *Step) (err error) {
 func (j *Journal) lease() (term int64, err error) {
 	term, held := j.replica.Term()
 	if !held {
-		return 0, problem.New(problem.Unavailable, "this replica has lost touch with the store, and starts no write")
+		return 0, problem.New(problem.Unavailable, "this replica has lost touch with the store, and starts no write").Because(ErrNoLease)
 	}
 	return term, nil
 }

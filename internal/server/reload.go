@@ -108,10 +108,13 @@ func keepUntilRestart(cfg, running *config.Config) (keys []string) {
 	keep(&keys, "data_dir", &cfg.DataDir, running.DataDir)
 	keep(&keys, "store", &cfg.Store, running.Store)
 	keep(&keys, "vault", &cfg.Vault, running.Vault)
-	// A file that was cut short must not open the gateway to all, or let its providers loose.
+	// A file that was cut short must not open the gateway to all, let its providers loose, or end its approvals.
 	if cfg.Auth == nil && (running.Auth != nil || cfg.AuthNone != running.AuthNone) {
 		keys = append(keys, "auth")
 		cfg.Auth, cfg.AuthNone, cfg.Protect = running.Auth, running.AuthNone, running.Protect
+	}
+	if cfg.Approvals == nil && len(running.Approvals) > 0 {
+		keep(&keys, "approvals", &cfg.Approvals, running.Approvals)
 	}
 	if cfg.Sandbox == "" {
 		keep(&keys, "sandbox", &cfg.Sandbox, running.Sandbox)

@@ -81,6 +81,7 @@ func (s Stacks) planModule(ctx context.Context, r Request, d *engine.Desired) (*
 func (p *Plan) storeVariables(d *engine.Desired, variables catalog.Variables) {
 	p.Goal.Spec, p.Goal.Region, p.Goal.Defaults = d.Type.StoreSpec(d.Spec), d.Region, variables.Defaults
 	p.immutable = variables.Immutable
+	p.WriteOnlyInputs = slices.ContainsFunc(d.Type.Root().Fields, func(f *catalog.Field) bool { return f.WriteOnly && f.Settable })
 }
 
 func (p *planner) expandModule(env document.Env) (*document.Graph, error) {

@@ -24,6 +24,8 @@ type Plan struct {
 	New         bool
 	Edits       bool // it changes the owner
 	WriteOnly   bool // its document or inputs hold write-only values, which cannot be stored
+	// WriteOnlyInputs says that some input is never stored, and so has its default unless the request gives it.
+	WriteOnlyInputs bool
 
 	Members  []*Member // in the graph's order
 	Removals []*Removal

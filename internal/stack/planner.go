@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -290,6 +291,7 @@ func (p *planner) storeDocument(pass *document.Pass, inputs document.Inputs, val
 	r, goal := p.request, p.plan.Goal
 	secrets := traceSecrets(p.plan, pass)
 	p.plan.WriteOnly = secrets.holdWriteOnly()
+	p.plan.WriteOnlyInputs = slices.Contains(slices.Collect(maps.Values(secrets.inputs)), writeOnly)
 	goal.Spec = secrets.storeInputs(r.Document, inputs, values, r.Texts)
 	if !p.report.private {
 		goal.Notes.Document = secrets.storeDocument(r.Document)

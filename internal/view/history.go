@@ -3,6 +3,7 @@ package view
 import (
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/catalog"
+	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
@@ -24,6 +25,20 @@ func Revision(t *catalog.Type, r journal.Revision, reveal, withState bool) *clie
 	}
 	shown.Redacted = List(v.Redacted)
 	return shown
+}
+
+// ApprovalGoal shows an approver what a write would make of a record, beside what its plan shows. The type is nil
+// for a stack, and the ttl if the write has none.
+func ApprovalGoal(t *catalog.Type, goal *record.Record, ttl *doc.Node) *client.ApprovalGoal {
+	shown := Revision(t, journal.Revision{Record: goal}, false, false)
+	asked := &client.ApprovalGoal{Spec: shown.Spec, Document: shown.Document, Labels: shown.Labels, Refs: shown.Refs}
+	if ttl != nil {
+		asked.TTL = "never"
+	}
+	if !ttl.IsNull() {
+		asked.TTL = ttl.Text
+	}
+	return asked
 }
 
 // Event shows an event as a CloudEvent. The type is the API's name for that of its target.
