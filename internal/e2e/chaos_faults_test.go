@@ -66,6 +66,7 @@ func (run *chaosRun) killGateway(r *chaosReplica, _ chaosFault) {
 	g := r.current.Load()
 	g.kill()
 	run.readLog(g)
+	run.checkDataDirectory(g)
 	run.postgresUp.RLock()
 	defer run.postgresUp.RUnlock()
 	r.current.Store(g.restart())

@@ -92,7 +92,7 @@ func (w *resourceChaos) create(key string, named bool) *chaosResource {
 
 // write gives the resource an object of this name, with the key as its value, or deletes it.
 func (w *resourceChaos) write(r *chaosResource, kind, key, method, path, name string) {
-	body := objectBody(name, key, w.findable)
+	body := objectBody(name, key, w.findable, `"secret": `+quote(chaosSecret))
 	if method == http.MethodDelete {
 		body = ""
 	}

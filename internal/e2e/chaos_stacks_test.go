@@ -32,19 +32,20 @@ var (
 // crown have the generation in their names, so a new one replaces them.
 const chaosTreeDocument = `
 version: 1
-inputs: {tree: {type: string}, value: {type: string}, generation: {type: number}}
+inputs: {tree: {type: string}, value: {type: string}, generation: {type: number}, secret: {type: string, sensitive: true}}
 modules:
   node:
-    inputs: {name: {type: string}, value: {type: string}, below: {type: list(string)}}
+    inputs: {name: {type: string}, value: {type: string}, below: {type: list(string)}, secret: {type: string, default: none}}
     resources:
-      it: {$type: object, name: "${input.name}", owner: "${input.name}", value: "${input.value}", tags: {below: '${join(" ", input.below)}'}}
+      it: {$type: object, name: "${input.name}", owner: "${input.name}", value: "${input.value}", secret: "${input.secret}", tags: {below: '${join(" ", input.below)}'}}
 resources:
-  root: {$module: node, name: "${input.tree}.root", value: "${input.value}", below: []}
+  root: {$module: node, name: "${input.tree}.root", value: "${input.value}", below: [], secret: "${input.secret}"}
   left: {$module: node, name: "${input.tree}.left", value: "${input.value}", below: ["${root.it.id}"]}
   right: {$module: node, name: "${input.tree}.right${input.generation}", value: "${input.value}", below: ["${root.it.id}"]}
   crown: {$module: node, name: "${input.tree}.crown${input.generation}", value: "${input.value}", below: ["${left.it.id}", "${right.it.id}"]}
 outputs:
   crown: ${crown.it.id}
+  secret: ${root.it.secret}
 `
 
 // chaosTreeModule is the same tree as a Terraform module.
@@ -52,10 +53,15 @@ const chaosTreeModule = `
 variable "tree" { type = string }
 variable "value" { type = string }
 variable "generation" { type = number }
+variable "secret" {
+  type      = string
+  sensitive = true
+}
 module "root" {
   source = "./node"
   count  = 1
   node   = { name = "${var.tree}.root", value = var.value }
+  secret = var.secret
 }
 module "branch" {
   source   = "./node"
@@ -71,11 +77,13 @@ output "crown" { value = module.crown.id }
 
 const chaosNodeModule = `
 variable "node" { type = object({ name = string, value = string, below = optional(list(string), []) }) }
+variable "secret" { default = "none" }
 resource "test_object" "it" {
-  name  = var.node.name
-  owner = var.node.name
-  value = var.node.value
-  tags  = { below = join(" ", var.node.below) }
+  name   = var.node.name
+  owner  = var.node.name
+  value  = var.node.value
+  secret = var.secret
+  tags   = { below = join(" ", var.node.below) }
 }
 output "id" { value = test_object.it.id }
 `
@@ -143,7 +151,7 @@ func (w *treeChaos) create(key string, doomed bool) *chaosTree {
 
 // write gives each of the tree's objects the key as its value, or deletes the tree.
 func (w *treeChaos) write(r *chaosTree, kind, key string) {
-	values := fmt.Sprintf(`{"tree": %q, "value": %q, "generation": %d}`, r.name, key, r.generation)
+	values := fmt.Sprintf(`{"tree": %q, "value": %q, "generation": %d, "secret": %q}`, r.name, key, r.generation, chaosSecret)
 	method, query, body, crown := http.MethodPut, "?allow_destroy=true", chaosTreeDocument+"values: "+values, "/outputs/crown"
 	if w.blueprint != "" {
 		query, body, crown = "?allow_replace=true", `{"spec": `+values+`}`, "/state/crown"

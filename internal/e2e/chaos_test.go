@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -63,14 +64,16 @@ type chaosRun struct {
 	postgresUp  sync.RWMutex // a gateway cannot start without it
 	requests    sync.WaitGroup
 
-	mu    sync.Mutex
-	tally map[string]map[string]int // by heading
+	mu           sync.Mutex
+	tally        map[string]map[string]int // by heading
+	acknowledged []chaosAcknowledged
 }
 
 func TestChaos(t *testing.T) {
 	// Not in parallel: a replica that other tests starve loses its lease, time after time.
 	run := &chaosRun{t: t, credentials: t.TempDir(), postgres: testenv.StartPostgres(t), tally: map[string]map[string]int{}}
-	config := postgresStore(t, run.postgres.URL) + "  lease: " + chaosLease.String() + "\n" +
+	webhook := run.startWebhook()
+	config := webhook.config + postgresStore(t, run.postgres.URL) + "  revisions: 1000\n  lease: " + chaosLease.String() + "\n" +
 		interruptibleConfig("${secret.url}", "10m") +
 		"    credentials: {file: {path: " + quote(filepath.Join(run.credentials, "${ns}.json")) + "}}\n"
 	var workloads []chaosWorkload
@@ -86,15 +89,30 @@ func TestChaos(t *testing.T) {
 
 	began := time.Now()
 	defer func() { t.Log(run.summary(time.Since(began))) }()
+	streams := []*chaosStream{run.follow("the stream that stays", math.MaxInt), run.follow("the stream that moves", 10)}
 	run.storm(workloads)
 	run.checkNoLockIsLeft()
+	c := run.replicas[0].current.Load().client
+	run.checkStandingRecords(c)
 	for _, w := range workloads {
-		w.check(run.replicas[0].current.Load().client)
+		w.check(c)
 	}
+
+	events := run.readPages()
+	if len(events) == 0 {
+		t.Fatal("there are no events")
+	}
+	run.checkEvents(c, events)
+	for _, s := range streams {
+		s.check(events)
+	}
+	webhook.check(events)
+	run.checkStoreFiles()
 	for _, r := range run.replicas {
 		g := r.current.Load()
 		g.stop()
 		run.readLog(g)
+		run.checkDataDirectory(g)
 	}
 }
 
@@ -163,6 +181,7 @@ func (run *chaosRun) write(key, method, path, body string) (answer chaosAnswer) 
 		})
 		select {
 		case answer.reply = <-final:
+			run.acknowledge(method, path, answer.reply)
 			return answer
 		case <-pause.C:
 		}
@@ -210,10 +229,11 @@ func (run *chaosRun) checkNoLockIsLeft() {
 		"locked records":        `records WHERE locked_by <> '' OR status IN ('creating', 'updating', 'deleting')`,
 		"claims with no record": `claims WHERE uid NOT IN (SELECT uid FROM records)`,
 	} {
-		left := 1
-		for deadline := time.Now().Add(30 * *chaosLease); left > 0 && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		var left int
+		chaosAwait(30**chaosLease, func() bool {
 			must(t, db.QueryRow(ctx, `SELECT count(*) FROM `+rows).Scan(&left))
-		}
+			return left == 0
+		})
 		if left > 0 {
 			run.violated("no lock is left", "there are %d %s", left, what)
 		}
@@ -224,10 +244,18 @@ func (run *chaosRun) checkNoLockIsLeft() {
 	}
 }
 
+// chaosAwait is eventually for a check that goes on, so as to say what is missing.
+func chaosAwait(limit time.Duration, holds func() bool) {
+	for deadline := time.Now().Add(limit); !holds() && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 // readLog tallies what a gateway that has ended said of recovery. It empties the log, since a
 // failure would otherwise print that of every gateway that was killed.
 func (run *chaosRun) readLog(g *gateway) {
 	log := g.logs()
+	run.checkNoSecret("a gateway's log", log)
 	for _, text := range []string{"settled an interrupted step", "it waits in the spool", "a late result decided", "a late result contradicts"} {
 		for range strings.Count(log, text) {
 			run.count("logged", text)
@@ -267,7 +295,7 @@ func (run *chaosRun) summary(took time.Duration) string {
 	defer run.mu.Unlock()
 	var text strings.Builder
 	fmt.Fprintf(&text, "seed %d, %d operations, %d faults, %s", *chaosSeed, *chaosOperations, *chaosFaults, took.Round(time.Second))
-	for _, heading := range []string{"operations", "faults", "answers", "logged", "unknown", "at the end", "violations"} {
+	for _, heading := range []string{"operations", "faults", "answers", "logged", "unknown", "at the end", "events", "followers", "violations"} {
 		var counts []string
 		for _, name := range slices.Sorted(maps.Keys(run.tally[heading])) {
 			counts = append(counts, fmt.Sprintf("\n%8d  %s", run.tally[heading][name], name))
