@@ -33,10 +33,12 @@ test: tools
 
 # `make bench ONLY='^stack'` runs the workloads that match. It wants the machine to itself.
 # MODULES=DIR, with clones of terraform-aws-s3-bucket and terraform-aws-vpc in it, measures those too.
+# `make bench ONLY=^against BEFORE=PATH` compares a create with that of another binary, which `make build` made.
 ONLY ?=
 bench:
 	@scripts/tools.sh install
-	CI=true CGO_ENABLED=0 go test ./internal/e2e -run '^$$' -bench 'Targets/$(ONLY)' -benchtime 1x -timeout 1h
+	CI=true CGO_ENABLED=0 go test ./internal/e2e -run '^$$' -bench 'Targets/$(ONLY)' -benchtime 1x -timeout 1h \
+		$(if $(BEFORE),-bench.before="$(abspath $(BEFORE))")
 
 # Under CI=true a missing part fails the run, which would otherwise be skipped.
 chaos: tools

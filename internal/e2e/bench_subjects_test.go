@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -53,6 +54,7 @@ func (b bench) serve(s *site) *subject {
 	must(b, err)
 	defer log.Close()
 	g.cmd = s.command("serve", "--config", s.config, "--listen", g.address)
+	g.cmd.Path = cmp.Or(b.program, g.cmd.Path)
 	g.cmd.Stderr = log
 
 	start := time.Now()

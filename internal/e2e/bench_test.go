@@ -18,6 +18,7 @@ var workloads = []struct {
 	run  func(bench)
 }{
 	{"create", onEachStore(benchCreate)},
+	{"against", onEachStore(benchAgainst)},
 	{"callers", onEachStore(benchCallers)},
 	{"role", onEachStore(benchRole)},
 	{"get", onEachStore(benchGet)},
@@ -30,6 +31,9 @@ var workloads = []struct {
 	{"aws", benchAWS},
 	{"modules", benchModules},
 	{"replicas", benchReplicas},
+	{"streams", onEachStore(benchStreams)},
+	{"unread", benchUnread},
+	{"drift", onEachStore(benchDrift)},
 }
 
 // BenchmarkTargets prints each figure beside its reference and its target. A missed target is
@@ -70,6 +74,7 @@ type bench struct {
 	testing.TB
 	table   *[]figure
 	store   string // SQLite or PostgreSQL
+	program string // the build of tofugate to serve with; empty for this checkout's
 	rounds  int    // in which a gateway and its reference take turns, so that a noisy spell hits both
 	divisor int    // of every count
 }
