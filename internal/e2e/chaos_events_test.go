@@ -183,26 +183,22 @@ func (run *chaosRun) checkAuditTrail(c *client, events []*wire.Event) {
 	}
 }
 
-// chaosEventsAllowed lists the sequences of events that an operation may have.
+// chaosEventsAllowed lists the sequences of events that an operation may have. Its kind does not say
+// whether it makes a record's first revision: an update does, after a create whose rollback did not
+// finish. checkSequence holds that to the revision's number.
 func chaosEventsAllowed(op wire.Operation) [][]string {
 	object, stack := strings.HasPrefix(op.Target, "object/"), strings.HasPrefix(op.Target, "stack/")
 	switch {
 	case op.Kind == "reveal":
 		return [][]string{nil}
-	case op.Status != "succeeded" && op.Kind == "create" && !object:
-		// If a rollback does not finish, it leaves a failed instance.
-		return [][]string{{chaosFailed}, {chaosCreated, chaosFailed}}
 	case op.Status != "succeeded":
 		return [][]string{{chaosFailed}}
 	case op.Kind == "delete" || op.Kind == "forget":
 		return [][]string{{chaosDeleted}}
 	case stack:
 		return [][]string{{chaosApplied}}
-	case op.Kind == "update":
-		return [][]string{{chaosUpdated}}
-	case object:
-		// Its outcome may have been unknown until a late result came. What follows a create whose outcome
-		// stayed unknown is the first revision, and what follows such a replacement is not.
+	case object && op.Kind != "update":
+		// Its outcome may have been unknown until a late result came.
 		return [][]string{{chaosCreated}, {chaosUpdated}, {chaosFailed, chaosCreated}, {chaosFailed, chaosUpdated}}
 	}
 	return [][]string{{chaosCreated}, {chaosUpdated}}
