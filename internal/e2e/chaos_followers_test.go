@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -98,13 +99,18 @@ func (s *chaosStream) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// chaosWebhook receives deliveries, and refuses one in a hundred.
+// chaosWebhook receives deliveries, and refuses one in a hundred, or all while it is down.
 type chaosWebhook struct {
 	chaosHeard
 	run      *chaosRun
 	verifier *standardwebhooks.Webhook
 	config   string // top-level YAML that names it
+	down     atomic.Bool
 }
+
+// keepStep has the receiver down for 100 of every 400 writes. Without a backlog, two events of one
+// record would seldom be waiting at once, and any sender would keep them in order.
+func (w *chaosWebhook) keepStep(writes int) { w.down.Store(writes%400 >= 50 && writes%400 < 150) }
 
 func (run *chaosRun) startWebhook() *chaosWebhook {
 	secret := "whsec_" + newKey()
@@ -132,7 +138,7 @@ func (w *chaosWebhook) ServeHTTP(answer http.ResponseWriter, delivery *http.Requ
 	if id := delivery.Header.Get("webhook-id"); json.Unmarshal(body, e) != nil || e.ID != id {
 		w.run.violated("a delivery is the event with its id", "%s came as %s", body, id)
 	}
-	if rand.N(100) == 0 {
+	if w.down.Load() || rand.N(100) == 0 {
 		w.run.count("followers", "deliveries refused")
 		answer.WriteHeader(http.StatusServiceUnavailable)
 		return

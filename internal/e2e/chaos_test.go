@@ -90,7 +90,7 @@ func TestChaos(t *testing.T) {
 	began := time.Now()
 	defer func() { t.Log(run.summary(time.Since(began))) }()
 	streams := []*chaosStream{run.follow("the stream that stays", math.MaxInt), run.follow("the stream that moves", 10)}
-	run.storm(workloads)
+	run.storm(workloads, webhook)
 	run.checkNoLockIsLeft()
 	c := run.replicas[0].current.Load().client
 	run.checkStandingRecords(c)
@@ -118,7 +118,7 @@ func TestChaos(t *testing.T) {
 
 // storm hands the operations to the clients, and strikes between them. So the two keep in step: no
 // fault finds the system idle, and clients that are all held up hold the next fault up too.
-func (run *chaosRun) storm(workloads []chaosWorkload) {
+func (run *chaosRun) storm(workloads []chaosWorkload, webhook *chaosWebhook) {
 	turns := make(chan struct{})
 	var clients, faults sync.WaitGroup
 	for i := range chaosClientsPerWorkload * len(workloads) {
@@ -133,11 +133,13 @@ func (run *chaosRun) storm(workloads []chaosWorkload) {
 	schedule := chaosSchedule(random, *chaosFaults)
 	for made, struck := 1, 0; made <= *chaosOperations && !run.t.Failed(); made++ {
 		turns <- struct{}{}
+		webhook.keepStep(made)
 		for ; struck < len(schedule) && made*(len(schedule)+1) >= *chaosOperations*(struck+1); struck++ {
 			run.strike(schedule[struck], &faults)
 		}
 	}
 	close(turns)
+	webhook.down.Store(false)
 	faults.Wait()
 	clients.Wait()
 	run.requests.Wait()
