@@ -32,7 +32,7 @@ func benchStreams(b bench) {
 		work  string
 		pause time.Duration // the longest between two writes
 	}{
-		{"An event reaches 1,000 streams, with a write about every 50 ms", 100 * time.Millisecond},
+		{"An event reaches 1,000 streams, from a caller that pauses for 50 ms on average", 100 * time.Millisecond},
 		{"The same, from a caller that never pauses", time.Nanosecond},
 	} {
 		var creates timing
@@ -126,7 +126,7 @@ func (g *subject) openStreams(count int) (streams []*benchStream) {
 		must(g, err)
 		_, err = c.Write([]byte(request))
 		must(g, err)
-		answer, err := http.ReadResponse(c.answers, nil) //nolint:bodyclose // it has no end, and goes with its connection
+		answer, err := http.ReadResponse(c.answers, nil)
 		must(g, err)
 		if answer.StatusCode != http.StatusOK {
 			g.Fatalf("a stream got the status %d", answer.StatusCode)
