@@ -182,8 +182,8 @@ func documentSuitsGenerators(t *testing.T, c *client) {
 			}
 			if body := op.Value.Get("requestBody"); body != nil && op.Key != "patch" {
 				visit(body, func(n *doc.Node) {
-					if n.Get("nullable") != nil {
-						t.Errorf("%s %s takes a null: %.200s", op.Key, path.Key, n.AppendJSON(nil))
+					if n.Get("nullable") != nil && n.Get("x-omitempty") == nil {
+						t.Errorf("%s %s would be sent a null for what is not set: %.200s", op.Key, path.Key, n.AppendJSON(nil))
 					}
 				})
 			}

@@ -198,7 +198,10 @@ func instanceID(g *gateway) string {
 func TestMetrics(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	g := serve(t, sandboxConfig(b))
+	r := newReceiver(t)
+	site := newSite(t, sandboxConfig(b)+fmt.Sprintf("\nwebhooks: {audit: {url: %q, secret_file: secret}}", r.url))
+	site.write("secret", r.secret)
+	g := site.serve()
 	s := newSandbox(g.client, b, "hidden-tenant")
 	shows := func(samples ...string) {
 		t.Helper()
@@ -231,6 +234,7 @@ func TestMetrics(t *testing.T) {
 		`tofugate_pool_restarts_total{provider="test",reason="dead"} 1`,
 		`tofugate_records_unknown 1`,
 	)
+	eventually(t, "a delivery is counted", func() bool { return strings.Contains(g.get("/metrics").body, `result="delivered"`) })
 	scraped := g.get("/metrics").hides(s.ns, strings.ToUpper(s.ns))
 	s.delete(s.object + "-2?forget=true").is(204)
 	shows(`tofugate_records_unknown 0`)

@@ -31,6 +31,7 @@ func traceRecovery(ctx context.Context, op *journal.Operation) (context.Context,
 
 func newDriftChecks() metric.Int64Counter {
 	checks, _ := otel.Meter(instrumentation).Int64Counter("tofugate.drift.checks", metric.WithDescription("Records that drift rules have had checked"))
+	checks.Add(context.Background(), 0, metric.WithAttributes(attribute.String("result", "failed"))) // so that an alert has a series to watch
 	return checks
 }
 
