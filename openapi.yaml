@@ -2163,9 +2163,6 @@ paths:
           headers:
             Location: {$ref: "#/components/headers/Location"}
             Idempotent-Replayed: {$ref: "#/components/headers/Idempotent-Replayed"}
-          content:
-            application/json:
-              schema: {$ref: "#/components/schemas/Operation"}
         "204":
           description: The namespace is empty.
           headers:

@@ -69,5 +69,11 @@ func (s *server) emptyNamespace(c *call) (err error) {
 	if err != nil {
 		return err
 	}
+	if answer.Pending { // there is no record to show
+		c.markReplay(answer.Replayed)
+		c.locateOperation(answer.Operation)
+		c.w.WriteHeader(http.StatusAccepted)
+		return nil
+	}
 	return c.answerWrite(e.Options, answer, "")
 }

@@ -68,7 +68,7 @@ func aNamespaceIsClosedMeanwhile(_ *testing.T, e estate) {
 	<-planning.Arrived
 	e.put(e.at("resources/test_object/late"), named("closed.late")).is(201) // after the list was made
 	planning.Release()
-	operation := (<-answer).is(202).has("/status", "running").header.Get("Location")
+	operation := (<-answer).is(202).header.Get("Location")
 	<-deleting.Arrived
 	e.put(e.at("resources/test_object/b"), named("closed.b")).fails(409, "busy").says("being emptied")
 	e.put(e.at("stacks/b"), `{resources: {}}`).fails(409, "busy")

@@ -144,7 +144,7 @@ func (g *Gateway) instigators(ctx context.Context, e Errand, r *record.Record) (
 		return nil, nil
 	}
 	uids := []string{r.UID}
-	for i := 0; i < len(uids); i++ { //nolint:intrange // the list grows
+	for i := 0; i < len(uids); i++ { // the list grows
 		source, err := g.journal.ByUID(ctx, uids[i])
 		if source == nil {
 			return nil, cmp.Or(err, store.ErrStale)

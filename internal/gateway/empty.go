@@ -45,8 +45,7 @@ func (e Emptying) check(ctx context.Context) error {
 }
 
 // Empty deletes every resource and stack of a namespace, each before those that it refers to. All are planned
-// first, so what can be refused is refused before any is deleted. The answer's body is the plan of a dry run, or
-// the operation if that is still running.
+// first, so what can be refused is refused before any is deleted. Only a dry run has a body, which is its plan.
 func (g *Gateway) Empty(ctx context.Context, e Emptying) (answer Answer, err error) {
 	if err := e.check(ctx); err != nil {
 		return answer, err
@@ -81,10 +80,10 @@ func (g *Gateway) Empty(ctx context.Context, e Emptying) (answer Answer, err err
 	if err != nil {
 		return answer, err
 	}
-	return g.awaitEmptying(ctx, e.Call, answer, deadline)
+	return g.awaitEmptying(ctx, answer, deadline)
 }
 
-func (g *Gateway) awaitEmptying(ctx context.Context, c Call, answer Answer, deadline time.Time) (Answer, error) {
+func (g *Gateway) awaitEmptying(ctx context.Context, answer Answer, deadline time.Time) (Answer, error) {
 	op, err := g.journal.Operation(ctx, answer.Operation)
 	if err == nil {
 		op, err = g.follow(ctx, op, deadline)
@@ -92,9 +91,9 @@ func (g *Gateway) awaitEmptying(ctx context.Context, c Call, answer Answer, dead
 	if err != nil {
 		return answer, err
 	}
-	if answer.Pending = op.Status == store.Running; answer.Pending {
-		answer.Body, err = g.showOperation(ctx, c, op, true)
-		return answer, err
+	if op.Status == store.Running {
+		answer.Pending = true
+		return answer, nil
 	}
 	outcome, err := journal.OutcomeOf(op)
 	if outcome.Problem != nil {
