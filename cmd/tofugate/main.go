@@ -20,6 +20,23 @@ import (
 // release is set by the linker in a release build.
 var release string
 
+const introduction = `tofugate serves Terraform and OpenTofu modules and providers as a multi-tenant REST API, and is its client.
+
+Point it at a gateway, or start one on this machine with "tofugate dev hashicorp/random":
+
+  export TOFUGATE_URL=https://tofugate.example.com  # the default is http://127.0.0.1:8080
+  export TOFUGATE_TOKEN=...                         # if the gateway asks for one
+  export TOFUGATE_NAMESPACE=acme                    # or -n; a namespace needs no creating
+
+Then find a type, make a resource, change it, and undo the change:
+
+  tofugate types
+  tofugate describe random_integer
+  tofugate put random_integer/port min=1024 max=65535
+  tofugate patch random_integer/port max=2048
+  tofugate history random_integer/port
+  tofugate restore random_integer/port 1`
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -27,14 +44,17 @@ func main() {
 	root := &cobra.Command{
 		Use:           "tofugate",
 		Short:         "Serve Terraform and OpenTofu providers as a multi-tenant REST API",
+		Long:          introduction,
 		Version:       versionLine(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(serveCommand(), devCommand(), checkCommand(), installCommand(), openapiCommand())
-	root.AddCommand(healthCommand(), storeCommand(), tokenCommand(), versionCommand())
-	root.AddCommand(cli.Commands(compileFile)...)
+	cobra.EnableCommandSorting = false // each section is in the order of use
+	cli.AddBySection(root, cli.Commands(compileFile))
+	cli.AddBySection(root, cli.Section("Running a gateway",
+		devCommand(), serveCommand(), checkCommand(), installCommand(), openapiCommand(), tokenCommand(), healthCommand(), storeCommand()))
+	root.AddCommand(versionCommand())
 	os.Exit(cli.Exit(root.ExecuteContext(ctx), os.Stderr))
 }
 

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,13 +27,39 @@ const defaultURL = "http://127.0.0.1:8080"
 // A Compiler reads a gateway's config file, and returns it with the types that it serves.
 type Compiler func(ctx context.Context, file string) (*config.Config, *catalog.Catalog, error)
 
-// Commands returns the client's commands. Only `fleet validate --config` uses the compiler.
+// Commands returns the client's commands, each in its section. Only `fleet validate --config` uses the compiler.
 func Commands(compile Compiler) []*cobra.Command {
-	return []*cobra.Command{
-		planCommand(), applyCommand(), destroyCommand(), whyCommand(), importCommand(), outputCommand(), stateCommand(),
-		exportCommand(), discoverCommand(), fleetCommand(compile),
-		historyCommand(), restoreCommand(), eventsCommand(), driftCommand(), renewCommand(), rolloutCommand(), emptyCommand(),
-		approvalsCommand(), approveCommand(), rejectCommand(),
+	return slices.Concat(
+		Section("Resources",
+			typesCommand(), describeCommand(), listCommand(), getCommand(), putCommand(), patchCommand(), deleteCommand(),
+			readCommand(), discoverCommand()),
+		Section("Stacks",
+			planCommand(), applyCommand(), destroyCommand(), whyCommand(), importCommand(), outputCommand(), stateCommand(),
+			exportCommand(), fleetCommand(compile)),
+		Section("Day two",
+			historyCommand(), restoreCommand(), eventsCommand(), driftCommand(), renewCommand(), rolloutCommand(), emptyCommand(),
+			approvalsCommand(), approveCommand(), rejectCommand()),
+	)
+}
+
+const sectionKey = "section"
+
+// Section gives commands the title under which AddBySection puts them.
+func Section(title string, commands ...*cobra.Command) []*cobra.Command {
+	for _, c := range commands {
+		c.Annotations = map[string]string{sectionKey: title}
+	}
+	return commands
+}
+
+// AddBySection gives the root some commands, which its help then lists under their sections' titles.
+func AddBySection(root *cobra.Command, commands []*cobra.Command) {
+	for _, c := range commands {
+		c.GroupID = c.Annotations[sectionKey]
+		if c.GroupID != "" && !root.ContainsGroup(c.GroupID) {
+			root.AddGroup(&cobra.Group{ID: c.GroupID, Title: c.GroupID + ":"})
+		}
+		root.AddCommand(c)
 	}
 }
 
@@ -64,6 +91,8 @@ type session struct {
 	url, token, namespace, color string
 	json, reveal, needsNamespace bool
 	source                       source
+	// completions has, by an argument's name, what replaces its usual completion.
+	completions map[string]cobra.CompletionFunc
 
 	client   *client.Client
 	out, err *printer
@@ -99,6 +128,12 @@ func (s *session) inNamespace() *session {
 func (s *session) inAnyNamespace() *session {
 	s.Flags().StringVarP(&s.namespace, "namespace", "n", os.Getenv("TOFUGATE_NAMESPACE"), "the namespace, or set $TOFUGATE_NAMESPACE")
 	s.completeFlag("namespace", s.completeNamespace)
+	return s
+}
+
+// ignoringNamespace takes the flag and does not use it, so that one set of flags serves every command.
+func (s *session) ignoringNamespace() *session {
+	s.inAnyNamespace().Flags().Lookup("namespace").Usage = "not used: every namespace has the same types"
 	return s
 }
 

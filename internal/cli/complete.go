@@ -28,7 +28,12 @@ func (s *session) completeArgument(c *cobra.Command, args []string, prefix strin
 	if names := s.parameters(); len(args) < len(names) || strings.HasSuffix(s.Use, "...") {
 		name = strings.Trim(names[min(len(args), len(names)-1)], "[].")
 	}
+	if complete := s.completions[name]; complete != nil {
+		return complete(c, args, prefix)
+	}
 	switch name {
+	case "TYPE":
+		return s.completeType(isResourceType)(c, args, prefix)
 	case "STACK":
 		return s.offer(prefix, func(ctx context.Context, c *client.Client) []string {
 			return namesOf(c.Stacks(ctx, s.namespace), func(stack *client.Stack) string { return stack.Name })
@@ -38,7 +43,7 @@ func (s *session) completeArgument(c *cobra.Command, args []string, prefix strin
 	case "TYPE/NAME":
 		return s.offer(prefix, func(ctx context.Context, c *client.Client) []string {
 			return slices.Concat(
-				namesOf(c.List(ctx, s.namespace, "", largePages), func(r *client.Resource) string { return r.Type + "/" + r.Name }),
+				s.resourceNames(ctx, c, prefix),
 				namesOf(c.Stacks(ctx, s.namespace), func(stack *client.Stack) string { return "stack/" + stack.Name }))
 		})
 	case "OPERATION":

@@ -50,6 +50,19 @@ func (s *session) approve(ctx context.Context, plan *client.Plan, c consent) err
 	return s.ask(ctx, terminal, "Destroy "+plain(problem.Some(destroyed))+"?")
 }
 
+// approveForgetting returns an error unless it is agreed to drop some records.
+func (s *session) approveForgetting(ctx context.Context, records string, c consent) error {
+	if c.destroy {
+		return nil
+	}
+	terminal := s.terminal()
+	if terminal == nil {
+		return errors.New("there is no terminal to ask at; to drop " + records + ", add --auto-approve")
+	}
+	defer terminal.Close()
+	return s.ask(ctx, terminal, "Drop "+plain(records)+"?")
+}
+
 // terminal is where a person can answer, or nil.
 func (s *session) terminal() io.ReadCloser {
 	if s.source.file != "-" && isTerminal(s.InOrStdin()) {

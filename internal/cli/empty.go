@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -57,15 +56,8 @@ func (s *session) forgetAll(ctx context.Context, plan *client.Plan, dryRun bool,
 	if dryRun {
 		return s.show(plan, func() {})
 	}
-	if !c.destroy {
-		terminal := s.terminal()
-		if terminal == nil {
-			return errors.New("there is no terminal to ask at; to drop " + records + ", add --auto-approve")
-		}
-		defer terminal.Close()
-		if err := s.ask(ctx, terminal, "Drop "+records+"?"); err != nil {
-			return err
-		}
+	if err := s.approveForgetting(ctx, records, c); err != nil {
+		return err
 	}
 	if _, err := s.client.EmptyNamespace(ctx, s.namespace, s.namespace, client.Forget()); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -79,6 +80,7 @@ func (p *progress) update(op *client.Operation, now time.Time) {
 	}
 	seen := map[stepKey]int{}
 	for _, step := range op.Progress.Steps {
+		step.Address = cmp.Or(step.Address, op.Target) // the step of a single object has none
 		kind := stepKey{address: step.Address, action: step.Action}
 		if seen[kind]++; step.Status != "pending" {
 			p.step(stepKey{step.Address, step.Action, seen[kind]}, step.Status, op.Progress.Total, now)

@@ -56,6 +56,7 @@ func rolloutCommand() *cobra.Command {
 		return err
 	})
 	s.Example = "  tofugate rollout database --dry-run\n  tofugate rollout database --namespaces 'dev-*' --parallel 8"
+	s.completions = map[string]cobra.CompletionFunc{"TYPE": s.completeType(isBlueprint)}
 	flags := s.Flags()
 	flags.StringSliceVar(&asked.Namespaces, "namespaces", nil, "only in these, which may be globs (default all that you may write, whatever $TOFUGATE_NAMESPACE is)")
 	flags.StringToStringVar(&asked.Labels, "label", nil, "only the instances with this `KEY=VALUE`")

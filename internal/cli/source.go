@@ -12,7 +12,7 @@ import (
 	"github.com/tofugate/tofugate/api/client"
 )
 
-// source is a stack's document, and what flags add to it.
+// source is a stack's document or a resource's body, and what flags add to it.
 type source struct {
 	file            string
 	inputs, replace []string
@@ -40,7 +40,7 @@ func (s *session) declaring() *session {
 	return s
 }
 
-func (s *session) readSource(ctx context.Context) (err error) {
+func (s *session) readSource(ctx context.Context) error {
 	d := &s.source
 	for _, input := range d.inputs {
 		name, value, ok := strings.Cut(input, "=")
@@ -52,12 +52,18 @@ func (s *session) readSource(ctx context.Context) (err error) {
 	for _, address := range d.replace {
 		d.options = append(d.options, client.Replace(address))
 	}
-	switch d.file {
-	case "":
+	if d.file == "" {
 		return errors.New("name the stack's document with -f FILE, or -f - for standard input")
-	case "-":
+	}
+	return s.readFile(ctx)
+}
+
+// readFile reads what -f names.
+func (s *session) readFile(ctx context.Context) (err error) {
+	d := &s.source
+	if d.file == "-" {
 		d.text, err = interruptible(ctx, func() ([]byte, error) { return io.ReadAll(s.InOrStdin()) })
-	default:
+	} else {
 		d.text, err = os.ReadFile(d.file)
 	}
 	if err == nil && len(bytes.TrimSpace(d.text)) == 0 { // as when the program before a pipe has failed
