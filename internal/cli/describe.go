@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -272,14 +273,16 @@ func factsOf(h shape) []string {
 	if choices := h.element().choices(); choices != nil {
 		facts = append(facts, "one of "+strings.Join(choices, " | "))
 	}
-	for _, check := range [][2]string{
-		{"minimum", "at least "}, {"maximum", "at most "}, {"pattern", "matches "},
-		{"minLength", "length at least "}, {"maxLength", "length at most "}, {"minItems", "length at least "}, {"maxItems", "length at most "},
-		{"minProperties", "length at least "}, {"maxProperties", "length at most "},
+	bound := func(keyword string) string { return cmp.Or(h.text(keyword), h.element().text(keyword)) }
+	for _, check := range []struct{ least, most, what string }{
+		{"minimum", "maximum", ""}, {"minLength", "maxLength", "length "}, {"minItems", "maxItems", "items "}, {"minProperties", "maxProperties", "entries "},
 	} {
-		if bound := cmp.Or(h.text(check[0]), h.element().text(check[0])); bound != "" {
-			facts = append(facts, check[1]+bound)
+		if words := between(bound(check.least), bound(check.most)); words != "" {
+			facts = append(facts, check.what+words)
 		}
+	}
+	if pattern := bound("pattern"); pattern != "" {
+		facts = append(facts, "matches "+pattern)
 	}
 	if preset := h.node.Get("default"); preset != nil {
 		facts = append(facts, "default "+string(preset.AppendJSON(nil)))
@@ -287,8 +290,26 @@ func factsOf(h shape) []string {
 	return facts
 }
 
-// wrapWords breaks a text into lines, and marks the last if there were more than the most. Zero allows any number.
+// between words a range, of which either end may be empty.
+func between(least, most string) string {
+	switch {
+	case least == most:
+		return least
+	case most == "":
+		return ">= " + least
+	case least == "":
+		return "<= " + most
+	}
+	return least + " to " + most
+}
+
+var markdownLink = regexp.MustCompile(`\[([^\[\]]+)\]\((?:https?:|[./#])[^()\s]*\)`)
+
+// wrapWords breaks a description into lines, and marks the last if there were more than the most. Zero allows any number.
 func wrapWords(text string, most int) (lines []string) {
+	if most > 0 { // where room is short, a link's address is the first to go
+		text = markdownLink.ReplaceAllString(text, "$1")
+	}
 	for word := range strings.FieldsSeq(text) {
 		last := len(lines) - 1
 		switch {

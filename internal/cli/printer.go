@@ -151,7 +151,9 @@ func (p *printer) problem(problem *client.Problem, file string) {
 	}
 	if headline != problem.Detail {
 		// What follows the faults in the detail says what to do about them.
-		if _, remedy, ok := strings.Cut(problem.Detail, faults[len(faults)-1].Detail+"; "); ok {
+		last := faults[len(faults)-1].Detail
+		at := max(strings.LastIndex(problem.Detail, last), 0) // earlier faults may say the same
+		if remedy, ok := strings.CutPrefix(problem.Detail[at:], last+"; "); ok {
 			p.line("%s", paragraph(remedy))
 		}
 	}

@@ -33,7 +33,9 @@ func (s *session) watch(ctx context.Context, run write) (*client.Stack, error) {
 			giveUp() // or a retryable failure would be tried again
 		case op.Status == "running" && cancelled != op.ID:
 			cancelled = op.ID
-			if _, err := s.client.Cancel(waiting, s.namespace, op.ID); err != nil {
+			if len(op.Progress.Steps) > 0 && op.Progress.Steps[0].Address == "" {
+				s.err.line("A write to one object cannot be cancelled, so %s runs to its end.", plain(op.ID))
+			} else if _, err := s.client.Cancel(waiting, s.namespace, op.ID); err != nil {
 				s.err.notice(yellow, "Warning:", "the operation could not be cancelled, and goes on: "+err.Error())
 			} else {
 				s.err.line("Cancelled %s: nothing new will start.", plain(op.ID))
