@@ -203,3 +203,20 @@ func (r cliRig) unsaved(t *testing.T) {
 		t.Errorf("the backend has %s", got)
 	}
 }
+
+func (r cliRig) resourcePrompts(t *testing.T) {
+	api, path := r.as(cliToken).in(t), "resource-prompts/resources/test_nested/a"
+	run := func(args string) *console { return atConsole(t, r.command(t, "", args+" --color never")) }
+	run("put test_nested/a key=1").exits(0)
+	run("patch test_nested/a key=2").shows("must be replaced", "Destroy a? "+question).press("no\n").exits(1)
+
+	// What is written is what was shown, or nothing.
+	patching, deleting := run("patch test_nested/a key=2").shows(question), run("delete test_nested/a").shows(question)
+	run("patch test_nested/a key=3").shows(question).press("yes\n").exits(0)
+	patching.press("yes\n").exits(1).shows("precondition_failed")
+	deleting.press("yes\n").exits(1).shows("precondition_failed")
+	api.get(path).has("/state/key", "3")
+
+	run("delete test_nested/a").shows("will be destroyed", question).press("yes\n").exits(0)
+	api.get(path).is(404)
+}

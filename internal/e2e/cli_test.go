@@ -18,12 +18,19 @@ import (
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
 )
 
-const cliToken = "the-operators-token"
+const cliToken, cliReviewerToken = "the-operators-token", "the-reviewers-token"
 
 const cliConfig = `
 auth:
-  tokens: [{subject: operator, sha256: "%x"}]
-  grants: [{subjects: [operator], namespaces: ["*"], types: ["*"], allow: [write, import, reveal]}]
+  tokens: [{subject: operator, sha256: "%x"}, {subject: reviewer, sha256: "%x"}]
+  grants:
+    - {subjects: [operator], namespaces: ["*"], types: ["*"], allow: [write, import, reveal]}
+    - {subjects: [operator], namespaces: [daytwo], types: ["*"], allow: [admin]}
+    - {subjects: [reviewer], namespaces: ["*"], types: ["*"], allow: [read]}
+approvals:
+  - {namespaces: [approvals], types: ["*"], actions: [delete, replace], approvers: {subjects: [reviewer]}}
+blueprints:
+  greeting: {module: ./greeting}
 providers:
   random:
     source: hashicorp/random
@@ -37,7 +44,21 @@ providers:
   test:
     path: ${env.TEST_PROVIDER}
     config: {url: %q}
-    resources: {test_object: {destroy_loses_data: true}, test_nested: {}, test_write_only: {}}
+    resources: {test_object: {destroy_loses_data: true}, test_nested: {}, test_write_only: {}, test_listed: {}}
+`
+
+// cliModule has a required variable that takes a null, as most do.
+const cliModule = `
+variable "who" {
+  type        = string
+  description = "Whom to greet."
+}
+variable "times" {
+  type    = number
+  default = 1
+}
+resource "random_pet" "this" { prefix = var.who }
+output "text" { value = random_pet.this.id }
 `
 
 // cliRig is a gateway for the command line to call. Each test has a namespace of its own in it.
@@ -49,11 +70,15 @@ type cliRig struct {
 func TestCLI(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	config := fmt.Sprintf(cliConfig, sha256.Sum256([]byte(cliToken)), testenv.Version("random"), testenv.Version("local"), b.URL)
-	rig := cliRig{serve(t, config), b}
+	config := fmt.Sprintf(cliConfig, sha256.Sum256([]byte(cliToken)), sha256.Sum256([]byte(cliReviewerToken)),
+		testenv.Version("random"), testenv.Version("local"), b.URL)
+	s := newSite(t, config)
+	s.write("greeting/main.tf", cliModule)
+	rig := cliRig{s.serve(), b}
 	for name, test := range map[string]func(*testing.T){
 		"scripts": rig.scripts, "cue": rig.cue, "client": rig.goClient,
 		"prompts": rig.prompts, "colour": rig.colour, "interrupt": rig.interrupt, "unsaved": rig.unsaved,
+		"resource-prompts": rig.resourcePrompts,
 	} {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(t) })
 	}
@@ -63,7 +88,8 @@ func (r cliRig) env(namespace string) []string {
 	return []string{"TOFUGATE_URL=" + r.url, "TOFUGATE_TOKEN=" + cliToken, "TOFUGATE_NAMESPACE=" + namespace, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
 }
 
-// scripts runs testdata/cli. A script's namespace has its name. Beside testscript's commands, it has:
+// scripts runs testdata/cli. A script's namespace has its name, and $REVIEWER is an approver's token.
+// Beside testscript's commands, it has:
 //
 //	[!] tofugate ARG...     with !, the exit code must be 1
 //	exits CODE ARG...       tofugate, with that exit code
@@ -86,6 +112,7 @@ func (r cliRig) scripts(t *testing.T) {
 		Dir: filepath.Join("testdata", "cli"),
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, r.env(strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"))...)
+			env.Setenv("REVIEWER", cliReviewerToken)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
