@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/packed"
 )
 
 // Format is a way to write the document.
@@ -22,24 +23,24 @@ const (
 )
 
 // newFrames gives the text before the tags, the paths and the schemas, and then the text after them.
-func newFrames(serverURL string) [2]func() Text {
-	return [2]func() Text{
-		JSON: sync.OnceValue(func() Text {
+func newFrames(serverURL string) [2]func() packed.Text {
+	return [2]func() packed.Text{
+		JSON: sync.OnceValue(func() packed.Text {
 			return JSON.frame(serverURL, `{%s,"tags":[`, `],"paths":{`, `},"components":{%s,"schemas":{`, "}}}\n")
 		}),
-		YAML: sync.OnceValue(func() Text {
+		YAML: sync.OnceValue(func() packed.Text {
 			return YAML.frame(serverURL, "%stags:\n", "paths:\n", "components:\n%s  schemas:\n", "")
 		}),
 	}
 }
 
-func (f Format) frame(serverURL, tags, paths, schemas, end string) Text {
+func (f Format) frame(serverURL, tags, paths, schemas, end string) packed.Text {
 	servers := &doc.Node{Kind: doc.List, Items: []*doc.Node{doc.NewMap().Add("url", doc.Text(serverURL))}}
-	return Text{
-		plain(fmt.Appendf(nil, tags, f.entries(root().Without("tags", "paths", "components").With("servers", servers), 0))),
-		plain([]byte(paths)),
-		plain(fmt.Appendf(nil, schemas, f.entries(root().Get("components").Without("schemas"), 1))),
-		plain([]byte(end)),
+	return packed.Text{
+		packed.Plain(fmt.Appendf(nil, tags, f.entries(root().Without("tags", "paths", "components").With("servers", servers), 0))),
+		packed.Plain([]byte(paths)),
+		packed.Plain(fmt.Appendf(nil, schemas, f.entries(root().Get("components").Without("schemas"), 1))),
+		packed.Plain([]byte(end)),
 	}
 }
 
@@ -70,11 +71,11 @@ func (f Format) entries(n *doc.Node, depth int) []byte {
 	return indented
 }
 
-func (f Format) join(entries Text) Text {
+func (f Format) join(entries packed.Text) packed.Text {
 	if f == YAML {
 		return entries
 	}
-	joined, comma := entries[:1:1], plain([]byte(","))
+	joined, comma := entries[:1:1], packed.Plain([]byte(","))
 	for _, next := range entries[1:] {
 		joined = append(joined, comma, next)
 	}

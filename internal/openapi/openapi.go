@@ -11,6 +11,7 @@ import (
 	"github.com/tofugate/tofugate"
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/packed"
 	"github.com/tofugate/tofugate/internal/problem"
 )
 
@@ -21,18 +22,18 @@ import (
 // or memory than the whole document does once. Nothing but its compressed text is kept of a part.
 type Document struct {
 	types  []*catalog.Type
-	frames [2]func() Text // by Format
-	parts  func() []part  // the root's, then one for each type
+	frames [2]func() packed.Text // by Format
+	parts  func() []part         // the root's, then one for each type
 
 	building sync.Mutex // one part at a time, since the trees of a large one take tens of megabytes
-	deflater deflater
+	deflater packed.Deflater
 }
 
 // part gives a share of the document, by Format.
 type part [2]func() rendered
 
 // rendered holds entries for each section that types add to.
-type rendered struct{ tags, paths, schemas piece }
+type rendered struct{ tags, paths, schemas packed.Piece }
 
 // New does no work until the document is asked for. The base path is the config's, and may be empty.
 func New(c *catalog.Catalog, basePath string) *Document {
@@ -69,9 +70,9 @@ func (d *Document) newPart(build func() sections) (p part) {
 			defer d.building.Unlock()
 			s := build()
 			return rendered{
-				tags:    plain(format.entries(s.tags, 1)),
-				paths:   d.deflater.piece(format.entries(s.paths, 1)),
-				schemas: d.deflater.piece(format.entries(s.schemas, 2)),
+				tags:    packed.Plain(format.entries(s.tags, 1)),
+				paths:   d.deflater.Piece(format.entries(s.paths, 1)),
+				schemas: d.deflater.Piece(format.entries(s.schemas, 2)),
 			}
 		})
 	}
@@ -83,7 +84,7 @@ func (d *Document) Types() []*catalog.Type { return d.types }
 
 // Text returns the document with typed paths for the resource types and data sources that have these
 // names, or for all if names is nil.
-func (d *Document) Text(format Format, names []string) (Text, error) {
+func (d *Document) Text(format Format, names []string) (packed.Text, error) {
 	served, wanted := map[string]bool{}, map[string]bool{}
 	var known []string
 	for _, t := range d.types {
@@ -95,7 +96,7 @@ func (d *Document) Text(format Format, names []string) (Text, error) {
 		}
 		wanted[name] = true
 	}
-	var tags, paths, schemas Text
+	var tags, paths, schemas packed.Text
 	for i, p := range d.parts() {
 		if i == 0 || names == nil || wanted[d.types[i-1].As] {
 			r := p[format]()

@@ -1,4 +1,6 @@
-package openapi
+// Package packed keeps a large text as compressed pieces, of which each answer is a selection. It knows
+// nothing of what they say.
+package packed
 
 import (
 	"bytes"
@@ -7,20 +9,23 @@ import (
 )
 
 // Text is a document in pieces. They are kept compressed, in a tenth of the room.
-type Text []piece
+type Text []Piece
 
-type piece struct {
+// Piece is a part of a Text. It never changes, so many may share it.
+type Piece struct {
 	data   []byte
 	length int // once it is inflated
 	plain  bool
 }
 
-func plain(data []byte) piece { return piece{data: data, length: len(data), plain: true} }
+// Plain returns a piece that is not worth compressing.
+func Plain(data []byte) Piece { return Piece{data: data, length: len(data), plain: true} }
 
-// deflater makes pieces, one at a time. Its writer is large, so it is used again.
-type deflater struct{ writer *flate.Writer }
+// Deflater makes pieces, one at a time. Its writer is large, so it is used again.
+type Deflater struct{ writer *flate.Writer }
 
-func (d *deflater) piece(text []byte) piece {
+// Piece compresses a text.
+func (d *Deflater) Piece(text []byte) Piece {
 	var packed bytes.Buffer
 	if d.writer == nil {
 		d.writer, _ = flate.NewWriter(nil, flate.BestSpeed) // it fails only for a level that does not exist
@@ -28,7 +33,7 @@ func (d *deflater) piece(text []byte) piece {
 	d.writer.Reset(&packed)
 	_, _ = d.writer.Write(text) // to memory
 	_ = d.writer.Close()
-	return piece{data: bytes.Clone(packed.Bytes()), length: len(text)}
+	return Piece{data: bytes.Clone(packed.Bytes()), length: len(text)}
 }
 
 // Len is the number of bytes that WriteTo writes.
