@@ -2028,6 +2028,63 @@ paths:
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/Timeout"}
 
+  /v1/validate:
+    post:
+      operationId: validateStack
+      tags: [Stacks]
+      summary: Check a document against the served types
+      description: |
+        It reads no record, stores nothing and calls no provider. The caller needs some grant for each type in
+        the document. A required input that is given no value is unknown, and no fault.
+      parameters:
+        - $ref: "#/components/parameters/Input"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/StackDocument"}
+          application/yaml:
+            schema: {$ref: "#/components/schemas/StackDocument"}
+      responses:
+        "200":
+          description: No fault was found.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Validation"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
+  /v1/cue:
+    get:
+      operationId: getCUEDefinitions
+      tags: [Discovery]
+      summary: Get CUE definitions of a stack's document, and of the types that the caller has a grant for
+      parameters:
+        - $ref: "#/components/parameters/TypeGlobs"
+        - name: package
+          in: query
+          description: The name of the CUE package.
+          schema: {type: string, default: stack}
+      responses:
+        "200":
+          description: One CUE file.
+          content:
+            text/plain:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+
   /v1/types:
     get:
       operationId: listTypes
@@ -2337,8 +2394,12 @@ paths:
       operationId: getStackSchema
       tags: [Service]
       summary: Get the JSON Schema of a stack's document
-      description: For editors.
+      description: |
+        For editors. It names every served type, and has the attributes of those that `types` selects. Where
+        the OpenAPI document needs a token, a request without a valid one gets a schema that knows no type.
       security: []
+      parameters:
+        - $ref: "#/components/parameters/TypeGlobs"
       responses:
         "200":
           description: The schema.
@@ -2347,6 +2408,7 @@ paths:
               schema: {type: object, additionalProperties: true}
         "400": {$ref: "#/components/responses/Malformed"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
 
   /healthz:
     get:
@@ -2512,6 +2574,12 @@ components:
       name: types
       in: query
       description: Only these resource types and data sources get typed paths. Left empty, none does.
+      explode: false
+      schema: {type: array, items: {type: string}}
+    TypeGlobs:
+      name: types
+      in: query
+      description: Only the types that have these names, or match these globs, are described. Left empty, none is.
       explode: false
       schema: {type: array, items: {type: string}}
     Refresh:
@@ -2894,6 +2962,15 @@ components:
         state: {$ref: "#/components/schemas/State"}
         redacted: {$ref: "#/components/schemas/Redacted"}
         warnings: {$ref: "#/components/schemas/Warnings"}
+
+    Validation:
+      type: object
+      required: [unset_inputs]
+      properties:
+        unset_inputs:
+          description: The required inputs that were given no value. What depends on their values was not checked.
+          type: array
+          items: {type: string}
 
     StackDocument:
       type: object

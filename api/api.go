@@ -81,6 +81,8 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 
 	const stack = ns + "/stacks/{stack}"
 	r.Get("/schemas/stack.json", s.public(stackSchema))
+	r.Get("/v1/cue", s.private(cueDefinitions))
+	r.Post("/v1/validate", s.private(s.validate))
 	r.Get(ns+"/stacks", s.private(s.listStacks))
 	r.Get(stack, s.private(s.getStack))
 	r.Put(stack, s.private(s.putStack))

@@ -12,13 +12,16 @@ import (
 
 const maxInputs, maxReplace, maxAliases = 256, 256, 256
 
-func stackSchema(c *call) error {
+func (s *server) validate(c *call) error {
+	inputs := c.query.pairs("input", maxInputs)
 	if err := c.query.check(); err != nil {
 		return err
 	}
-	c.w.Header().Set("Content-Type", "application/schema+json")
-	_, _ = c.w.Write(document.Schema()) // if the caller has gone, there is nobody to tell
-	return nil
+	body, _, err := s.body(c, true)
+	if err != nil {
+		return err
+	}
+	return c.reply(c.as.Validate(body, inputs))
 }
 
 func (s *server) listStacks(c *call) error {

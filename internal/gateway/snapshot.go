@@ -8,6 +8,7 @@ import (
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/openapi"
+	"github.com/tofugate/tofugate/internal/stackschema"
 	"github.com/tofugate/tofugate/internal/sweep"
 )
 
@@ -18,6 +19,7 @@ type Snapshot struct {
 	Catalog  *catalog.Catalog // with the providers, and the sources of their credentials
 	Auth     *auth.Authenticator
 	OpenAPI  *openapi.Document
+	Schemas  *stackschema.Schemas // of a stack's document
 	LoadedAt time.Time
 	// InForce ends when another snapshot takes this one's place.
 	InForce context.Context
@@ -27,6 +29,7 @@ type Snapshot struct {
 
 func newSnapshot(cfg *config.Config, types *catalog.Catalog, callers *auth.Authenticator) *Snapshot {
 	s := &Snapshot{Config: cfg, Catalog: types, Auth: callers, OpenAPI: openapi.New(types, cfg.BasePath), LoadedAt: time.Now().UTC()}
+	s.Schemas = stackschema.New(types)
 	s.InForce, s.replace = context.WithCancel(context.Background())
 	return s
 }

@@ -8,10 +8,11 @@ import (
 
 // CheckTypes returns the faults that any plan of a document would find in it, whatever records there
 // are: types that are not served, and attributes that do not fit theirs. It needs no store and no
-// provider. The graph is the document's, expanded.
-func CheckTypes(types *catalog.Catalog, d *document.Document, graph *document.Graph) error {
+// provider. The graph is the document's, expanded or sketched. Nothing is said of a type that the
+// permit refuses, not even whether it is served.
+func CheckTypes(types *catalog.Catalog, d *document.Document, graph *document.Graph, permit Permit) error {
 	p := &planner{
-		plan: &Plan{Owner: &record.Record{}, graph: graph}, request: Request{Permit: AllowAll}, catalog: types,
+		plan: &Plan{Owner: &record.Record{}, graph: graph}, request: Request{Permit: permit}, catalog: types,
 		report: &report{document: d}, byNode: members{}, cleared: map[use]bool{},
 	}
 	if err := p.declare(); err != nil {
@@ -33,8 +34,8 @@ func (p *planner) checkMember(pass *document.Pass, m *Member) error {
 		return nil
 	}
 	node := *m.Node
-	if node.Region != nil && !node.Region.Static() {
-		node.Region = nil // it may read a data source, whose value a plan has
+	if node.Region != nil && awaitsPlan(pass, node.Region) {
+		node.Region = nil
 	}
 	written, err := pass.Evaluate(&node)
 	if err != nil {
@@ -45,4 +46,14 @@ func (p *planner) checkMember(pass *document.Pass, m *Member) error {
 		err = m.checkRegion(written)
 	}
 	return p.report.gather(m, err)
+}
+
+// awaitsPlan reports a value that a plan may have and this pass lacks: a data source's, or that of an
+// input which a sketch was not given.
+func awaitsPlan(pass *document.Pass, e *document.Expr) bool {
+	if !e.Static() {
+		return true
+	}
+	v, err := pass.Value(e)
+	return err == nil && !v.IsWhollyKnown()
 }

@@ -157,7 +157,7 @@ func CheckTypes(states map[string]*State, types *catalog.Catalog, covered func(n
 		}
 		graph, err := expand(s.Document, name, s.Labels) // anew, since the graphs of all namespaces would be much to keep
 		if graph != nil {
-			err = stack.CheckTypes(types, s.Document, graph)
+			err = stack.CheckTypes(types, s.Document, graph, stack.AllowAll)
 		}
 		if err != nil {
 			all = addOnce(all, s.repository.Faults(name, problem.From(err)))

@@ -17,6 +17,17 @@ type Inputs map[string]cty.Value
 // or YAML or JSON for an input that is a collection. A null stands for the default. Faults are
 // placed below pointer.
 func (d *Document) Bind(values *doc.Node, pointer string, texts map[string]string) (Inputs, error) {
+	const partial = false
+	return d.bind(values, pointer, texts, partial)
+}
+
+// BindPartial is Bind for Sketch. A required input that is given no value is no fault, and is left out.
+func (d *Document) BindPartial(values *doc.Node, pointer string, texts map[string]string) (Inputs, error) {
+	const partial = true
+	return d.bind(values, pointer, texts, partial)
+}
+
+func (d *Document) bind(values *doc.Node, pointer string, texts map[string]string, partial bool) (Inputs, error) {
 	var f faults
 	at := &place{key: pointer}
 	if values != nil {
@@ -31,12 +42,14 @@ func (d *Document) Bind(values *doc.Node, pointer string, texts map[string]strin
 		byName[entry.Key] = entry
 	}
 	budget := newBudget()
-	var names []string
+	var names, unset []string
 	for _, in := range d.Inputs {
 		names, inputs[in.Name] = append(names, in.Name), in.Default
 		entry := byName[in.Name]
 		if entry.Value.IsNull() {
-			if in.Required {
+			if in.Required && partial {
+				unset = append(unset, in.Name)
+			} else if in.Required {
 				f.add(&place{parent: at, key: in.Name, pos: at.pos}, "the input %q is required", clip(in.Name))
 			}
 			continue
@@ -58,6 +71,9 @@ func (d *Document) Bind(values *doc.Node, pointer string, texts map[string]strin
 	}
 	if err := f.err(); err != nil {
 		return nil, err
+	}
+	for _, name := range unset {
+		delete(inputs, name)
 	}
 	return inputs, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/doc"
+	"github.com/tofugate/tofugate/internal/expr"
 )
 
 // MaxNodes is the most resources, data sources and ephemeral values that a stack may have.
@@ -50,7 +51,8 @@ type expander struct {
 	*Graph
 	variables map[string]*Expr // ns, labels and name
 	reserved  []string
-	sketching bool // inputs are unknown, and so are the keys that come from them
+	sketching bool // a $for_each whose keys are unknown gets one instance, which stands for all
+	tryEmpty  bool // so does one that has no keys
 	work      int
 	visits    int
 
@@ -89,23 +91,47 @@ func (d *Document) Expand(env Env) (*Graph, error) {
 	return x.Graph, nil
 }
 
+// Sketch builds a graph to be checked, and never planned. The namespace is unknown in it, and so is each
+// input that is not given. A $for_each whose keys are unknown has one instance, at the key `[*]`.
+func (d *Document) Sketch(inputs Inputs) (*Graph, error) {
+	text := cty.UnknownVal(cty.String)
+	x := d.newExpander(&faults{}, text, cty.MapValEmpty(cty.String), text)
+	x.sketching = true
+	x.startPasses(Env{})
+	x.top(d.top, func(in *Input) cty.Value {
+		if v, ok := inputs[in.Name]; ok {
+			return v
+		}
+		if in.Sensitive {
+			return in.unknown().Mark(expr.Sensitive)
+		}
+		return in.unknown()
+	})
+	if err := x.err(); err != nil {
+		return nil, err
+	}
+	return x.Graph, nil
+}
+
+// unknown stands for any value that the input may be given.
+func (in *Input) unknown() cty.Value {
+	if in.Type.HasDynamicTypes() {
+		return cty.DynamicVal
+	}
+	return cty.UnknownVal(in.Type.WithoutOptionalAttributesDeep())
+}
+
 // sketch finds the faults that show without inputs, by expanding with unknown ones. A module that
 // has no instance is tried as if it were a document.
 func (d *Document) sketch(f *faults) {
 	text := cty.UnknownVal(cty.String)
 	x := d.newExpander(f, text, cty.UnknownVal(cty.Map(cty.String)), text)
-	x.sketching = true
+	x.sketching, x.tryEmpty = true, true
 	x.startPasses(Env{})
-	unknown := func(in *Input) cty.Value {
-		if in.Type.HasDynamicTypes() {
-			return cty.DynamicVal
-		}
-		return cty.UnknownVal(in.Type.WithoutOptionalAttributesDeep())
-	}
-	x.top(d.top, unknown)
+	x.top(d.top, (*Input).unknown)
 	for _, m := range d.modules {
 		if !x.used[m] {
-			x.top(m, unknown)
+			x.top(m, (*Input).unknown)
 		}
 	}
 }

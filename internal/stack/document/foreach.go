@@ -36,7 +36,7 @@ func (x *expander) repeat(e *Expr) bool {
 	switch {
 	case own.any() || !checkCollection(collection, at, &own):
 		return false
-	case keysKnown(collection) && (collection.LengthInt() > 0 || !x.sketching):
+	case keysKnown(collection) && (collection.LengthInt() > 0 || !x.tryEmpty):
 		return x.instances(e, collection, &own)
 	case x.sketching:
 		e.anyKey = true
