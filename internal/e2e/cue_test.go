@@ -49,6 +49,8 @@ func cueVets(t *testing.T, g *gateway) {
 	for source, want := range map[string]string{
 		`a: #Resource.random_pet & {lenght: 2}`:                              "a.lenght: field not allowed",
 		`a: #Resource.random_pet & {length: "2"}`:                            "mismatched types string and number",
+		`a: #Resource.test_nested & {list_block: [{valeu: "v"}]}`:            "a.list_block.0.valeu: field not allowed",
+		`a: #Resource.test_nested & {list_blok: []}`:                         "a.list_blok: field not allowed",
 		`a: #Resource.random_integer & {min: 1}`:                             "a.max: field is required",
 		`a: #Resource.random_pet & {$lifecycle: prevent_destroy: "yes"}`:     "mismatched types string and bool",
 		`a: #Resource.random_pet & {prefix: {$literal: "a", $json: "b"}}`:    "field not allowed",
@@ -118,4 +120,39 @@ func cueApplies(t *testing.T, g *gateway) {
 	)
 	apply(renamed.Replace(cueEstate)).has("/summary/move", 3).has("/summary/create", 0).has("/summary/delete", 0)
 	holds("listen", "store.key", "store.pin")
+}
+
+// The web ACL repeats its blocks thousands of times, and the other types are there for their number.
+func TestCUEDefinesEveryAWSType(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `providers: {aws: {source: hashicorp/aws, resources: {"*": {}}, data: {"*": {}}, ephemeral: {"*": {}}}}`)
+	s.plain = true
+	d := cueDir{t, s.dir}
+	if out, code := s.run("cue", "--config", s.config, "-o", "tofugate.cue"); code != 0 {
+		t.Fatalf("tofugate cue exits with %d:\n%s", code, out)
+	}
+	if size := len(readText(t, filepath.Join(s.dir, "tofugate.cue"))); size > 8<<20 {
+		t.Errorf("the definitions have %d bytes", size)
+	}
+	const source = `
+_quiet: {cloudwatch_metrics_enabled: false, metric_name: "m", sampled_requests_enabled: false}
+#Stack & {resources: {
+	me: #Data.aws_caller_identity
+	logs: #Resource.aws_s3_bucket & {bucket: "logs-${me.account_id}", tags: team: "web"}
+	acl: #Resource.aws_wafv2_web_acl & {
+		name: "web", scope: "REGIONAL", default_action: allow: {}, visibility_config: _quiet
+		rule: [{
+			name: "abroad", priority: 1, action: block: {}, visibility_config: _quiet
+			statement: not_statement: statement: [{geo_match_statement: {country_codes: ["NL"]}}]
+		}]
+	}
+}}
+`
+	if out, err := d.run(source, "vet", "-c"); err != nil {
+		t.Errorf("cue vet: %s", out)
+	}
+	out, err := d.run(strings.Replace(source, `country_codes: ["NL"]`, "", 1), "vet", "-c")
+	if err == nil || !strings.Contains(out, "country_codes: field is required") {
+		t.Errorf("without a required attribute, cue vet ends with %v, and prints %s", err, out)
+	}
 }

@@ -77,13 +77,22 @@ func (w cueWriter) attributes(f *catalog.Field) string {
 			continue
 		}
 		text.WriteString(comment(describe(child), "\t\t"))
-		if required(child) {
+		switch {
+		case required(child):
 			fmt.Fprintf(&text, "\t\t%s!: %s\n", label(child.As), w.value(child, child.As))
-		} else {
+		case holdsObject(child):
+			// CUE evaluates an optional field even where it is not used, and a pattern only where it is. With
+			// optional fields, one run over the blocks of a large provider takes most of a minute.
+			fmt.Fprintf(&text, "\t\t[%s]: %s\n", quote(child.As), w.nullable(child, child.As))
+		default:
 			fmt.Fprintf(&text, "\t\t%s?: %s\n", label(child.As), w.nullable(child, child.As))
 		}
 	}
 	return text.String()
+}
+
+func holdsObject(f *catalog.Field) bool {
+	return f.Kind == catalog.Object || f.Element != nil && holdsObject(f.Element)
 }
 
 func (w cueWriter) nullable(f *catalog.Field, attribute string) string {
@@ -125,7 +134,7 @@ func (w cueWriter) items(f *catalog.Field, attribute string) string {
 		return "[..." + w.value(f.Element, attribute) + "] | _#Deferred"
 	}
 	one := w.structure(f.Element, attribute)
-	return fmt.Sprintf("*%s | [...*%[1]s | _#Deferred] | _#Deferred", one)
+	return fmt.Sprintf("[...*%s | _#Deferred] | *%[1]s | _#Deferred", one) // in the other order, CUE does not name a fault in the list
 }
 
 // structure is the plain form of an object or a map.
