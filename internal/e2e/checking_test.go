@@ -36,7 +36,7 @@ providers:
     regions: [eu, us]
     config: {url: %q}
     resources:
-      test_nested: {}
+      test_nested: {attributes: {key: {json: true}}}
       test_dynamic: {}
       test_write_only: {}
       test_versioned: {hidden: true}
@@ -47,6 +47,8 @@ providers:
           value: {enum: [red, "1.10"], description: "Its colour.\r}\0\ufeff\u2028 \\(x)\nbroken: 1 & 2"}
           owner: {value: "${ns}"}
           confirm: {hidden: true}
+          tags.team: {value: "${ns}"}
+          tags.tier: {enum: [gold]}
 `
 
 // serveChecked starts a gateway whose types have every shape of field, and rules that change a shape.
@@ -77,6 +79,8 @@ var soundMembers = map[string]string{
 		"list_block": [{"$literal": {}}], "set_block": {"$literal": [{}]}}`,
 	"empty and null":        `{"$type": "test_nested", "value": null, "single": {}, "map": {}, "flags": {"a": null}, "list": [], "list_block": [{}], "set_block": null}`,
 	"a block with no list":  `{"$type": "test_nested", "list_block": {"value": "v", "set_block": {}}}`,
+	"keys with rules":       `{"$type": "thing", "title": "a", "tags": {"tier": "gold", "other": "b"}}`,
+	"JSON":                  `{"$type": "test_nested", "key": {"a": [1, "${local.n}"]}}`,
 	"a dynamic value":       `{"$type": "test_dynamic", "input": {"a": [1, "b"]}}`,
 	"an ephemeral value":    `{"$ephemeral": "random_password", "length": 8}`,
 	"absent and incomplete": `{"$type": "random_integer", "$state": "absent"}`,
@@ -92,7 +96,7 @@ var looseMembers = map[string]string{
 
 // faultyMembers are refused by all three, each of which names the key.
 var faultyMembers = map[string]struct{ member, key string }{
-	"misspelt":           {`{"$type": "random_pet", "lenght": 2}`, "lenght"},
+	"misspelt":           {`{"$type": "random_pet", "lengthy": 2}`, "lengthy"},
 	"misspelt in a list": {`{"$type": "test_nested", "list_block": [{"set_block": [{"valeu": "v"}]}]}`, "valeu"},
 	"text for a number":  {`{"$type": "random_pet", "length": "two"}`, "length"},
 	"text for a block":   {`{"$type": "test_nested", "single_block": "v"}`, "single_block"},
@@ -102,6 +106,9 @@ var faultyMembers = map[string]struct{ member, key string }{
 	"no such choice":     {`{"$type": "thing", "title": "a", "value": "blue"}`, "value"},
 	"read-only":          {`{"$type": "random_integer", "min": 1, "max": 2, "result": 1}`, "result"},
 	"pinned":             {`{"$type": "thing", "title": "a", "owner": "me"}`, "owner"},
+	"a key's choice":     {`{"$type": "thing", "title": "a", "tags": {"tier": "tin"}}`, "tier"},
+	"a pinned key":       {`{"$type": "thing", "title": "a", "tags": {"team": "web"}}`, "team"},
+	"a list for JSON":    {`{"$type": "test_nested", "key": []}`, "key"},
 	"hidden":             {`{"$type": "thing", "title": "a", "confirm": true}`, "confirm"},
 	"a hidden type":      {`{"$type": "test_versioned"}`, "list"},
 	"an option of $type": {`{"$data": "tls_public_key", "$import": "a"}`, "$import"},
@@ -224,7 +231,7 @@ func schemaNarrows(t *testing.T, g *gateway) {
 	}
 	must(t, fetchStackSchema(t, anyone, "?types=")(oneMember(faultyMembers["misspelt"].member)))
 	anyone.get("/schemas/stack.json").hides("test_versioned", `"confirm"`)
-	anyone.get("/schemas/stack.json?types=thnig").fails(404, "not_found").says("thing")
+	anyone.get("/schemas/stack.json?types=think").fails(404, "not_found").says("thing")
 	anyone.get("/schemas/stack.json?types="+strings.Repeat("t*,", 65)).fails(400, "malformed")
 }
 

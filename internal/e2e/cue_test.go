@@ -47,7 +47,7 @@ func cueVets(t *testing.T, g *gateway) {
 		}
 	}
 	for source, want := range map[string]string{
-		`a: #Resource.random_pet & {lenght: 2}`:                              "a.lenght: field not allowed",
+		`a: #Resource.random_pet & {lengthy: 2}`:                             "a.lengthy: field not allowed",
 		`a: #Resource.random_pet & {length: "2"}`:                            "mismatched types string and number",
 		`a: #Resource.test_nested & {list_block: [{valeu: "v"}]}`:            "a.list_block.0.valeu: field not allowed",
 		`a: #Resource.test_nested & {list_blok: []}`:                         "a.list_blok: field not allowed",

@@ -143,17 +143,17 @@ func (w cueWriter) structure(f *catalog.Field, attribute string) string {
 		return "_#Block." + quote(w.define(attribute, w.attributes(f)))
 	}
 	var entries []string
-	others := "_#Key"
+	others := []string{"_#Key"}
 	for _, key := range f.Fields {
 		if key.Settable {
 			entries = append(entries, quote(key.Name)+"?: "+w.nullable(key, attribute))
 		}
 		if !key.Hidden {
-			others += " & !=" + quote(key.Name)
+			others = append(others, "!="+quote(key.Name))
 		}
 	}
 	if f.Element.Settable {
-		entries = append(entries, "["+others+"]: "+w.nullable(f.Element, attribute))
+		entries = append(entries, "["+strings.Join(others, " & ")+"]: "+w.nullable(f.Element, attribute))
 	}
 	return "{" + strings.Join(entries, ", ") + "}"
 }

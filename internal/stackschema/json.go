@@ -143,7 +143,7 @@ func (w jsonWriter) object(f *catalog.Field, patterns *doc.Node) *doc.Node {
 		switch {
 		case child.Hidden:
 		case !child.Settable:
-			unsettable = append(unsettable, regexp.QuoteMeta(child.As))
+			unsettable = append(unsettable, child.As)
 		default:
 			properties.Add(child.As, w.attribute(child))
 			if required(child) {
@@ -156,7 +156,7 @@ func (w jsonWriter) object(f *catalog.Field, patterns *doc.Node) *doc.Node {
 		n.Add("required", doc.Texts(needed...))
 	}
 	if unsettable != nil {
-		patterns.Add("^("+strings.Join(unsettable, "|")+")$", reference("deferred"))
+		patterns.Add(oneOf(unsettable), reference("deferred"))
 	}
 	if patterns.Fields != nil {
 		n.Add("patternProperties", patterns)
@@ -177,13 +177,19 @@ func (w jsonWriter) attribute(f *catalog.Field) *doc.Node {
 
 func (w jsonWriter) entries(f *catalog.Field, attribute string) *doc.Node {
 	n, properties := typed("object"), doc.NewMap()
+	var unsettable []string
 	for _, key := range f.Fields {
 		if key.Settable {
 			properties.Add(key.Name, w.attribute(key))
+		} else if !key.Hidden {
+			unsettable = append(unsettable, key.Name)
 		}
 	}
 	if properties.Fields != nil {
 		n.Add("properties", properties)
+	}
+	if unsettable != nil {
+		n.Add("patternProperties", doc.NewMap().Add(oneOf(unsettable), reference("deferred")))
 	}
 	return n.Add("additionalProperties", w.value(f.Element, attribute))
 }
@@ -201,6 +207,15 @@ func (w jsonWriter) items(f *catalog.Field, attribute string) *doc.Node {
 		return orDeferred(list, item)
 	}
 	return orDeferred(list)
+}
+
+// oneOf is a pattern that matches just these names.
+func oneOf(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = regexp.QuoteMeta(name)
+	}
+	return "^(" + strings.Join(quoted, "|") + ")$"
 }
 
 // quote writes a string for JSON and for CUE, which refuses a raw byte order mark.
