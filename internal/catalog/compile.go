@@ -18,6 +18,7 @@ func (c *compiler) attributeRules(t *Type, rules *config.Type) {
 	if t.plain {
 		return
 	}
+	drifters := map[*config.Attribute]route{}
 	listed := map[*Field]bool{} // true: a rule names it; false: a rule names something below it
 	for _, rule := range rules.Attributes {
 		r, err := t.Root().follow(rule.Path)
@@ -28,6 +29,9 @@ func (c *compiler) attributeRules(t *Type, rules *config.Type) {
 		if err := c.attributeRule(t, r, rule); err != nil {
 			c.misfit(rule.Pos, "%s: %s: %v", t.label(), rule.Path, err)
 		}
+		if rule.IgnoreDrift {
+			drifters[rule] = r
+		}
 		if rule.Pos == (doc.Pos{}) {
 			continue // a profile lists nothing on the operator's behalf
 		}
@@ -37,6 +41,14 @@ func (c *compiler) attributeRules(t *Type, rules *config.Type) {
 	}
 	if rules.UnlistedHidden {
 		hideUnlisted(t.Root(), listed)
+	}
+	for _, rule := range rules.Attributes {
+		if r := drifters[rule]; r != nil {
+			t.drifters = append(t.drifters, r)
+			if err := t.checkDrifter(r); err != nil {
+				c.misfit(rule.Pos, "%s: %s: %v", t.label(), rule.Path, err)
+			}
+		}
 	}
 	// Value rules read the defaults, so those must be settled first.
 	for _, r := range t.defaults {
@@ -64,7 +76,7 @@ func (c *compiler) attributeRule(t *Type, r route, rule *config.Attribute) error
 	if rule.Description != "" {
 		f.Description = rule.Description
 	}
-	if f.Name == "" && (rule.As != "" || rule.Hidden || rule.Value != nil || rule.Default != nil) {
+	if f.Name == "" && (rule.As != "" || rule.Hidden || rule.IgnoreDrift || rule.Value != nil || rule.Default != nil) {
 		return errors.New("the items of a collection take only checks, immutable and json")
 	}
 	if rule.As != "" {

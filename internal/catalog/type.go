@@ -35,6 +35,7 @@ type Type struct {
 	plain                           bool // no rule has changed its tree
 	hidden                          bool // only blueprints may use it
 	pins, defaults, immutables      []route
+	drifters                        []route // those with ignore_drift
 	bounds                          []bound
 	uniques                         []unique
 	importID, goneWhen, serializeBy *expr.Template

@@ -38,7 +38,14 @@ type Config struct {
 	Drift      []Drift
 	Expiry     []Expiry
 	Approvals  []Approval // nil if the key is left out
+	MCP        *MCP       // nil: there is no /mcp
 	Unset      []string   // environment variables that the file names and that are not set
+}
+
+// MCP says how agents are served.
+type MCP struct {
+	Writes bool   // they get the tools that change resources
+	URL    string // where they reach /mcp; empty to go by each request
 }
 
 // TLS names the server's certificate.
@@ -181,6 +188,7 @@ type Attribute struct {
 	JSON        bool // its string holds a JSON object, which is how the API has it
 	Immutable   bool
 	Reason      string // why it is immutable; may be empty
+	IgnoreDrift bool
 	Checks      rules.Checks
 
 	written *doc.Node // the entry as the file has it

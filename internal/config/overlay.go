@@ -107,6 +107,7 @@ func (a *Attribute) overlay(top *Attribute) {
 	override(&a.JSON, top.JSON, w.Get("json"))
 	override(&a.Immutable, top.Immutable, w.Get("immutable"))
 	override(&a.Reason, top.Reason, w.Get("immutable"))
+	override(&a.IgnoreDrift, top.IgnoreDrift, w.Get("ignore_drift"))
 	override(&a.Checks.Pattern, top.Checks.Pattern, w.Get("pattern"))
 	override(&a.Checks.MinLength, top.Checks.MinLength, w.Get("min_length"))
 	override(&a.Checks.MaxLength, top.Checks.MaxLength, w.Get("max_length"))

@@ -116,19 +116,20 @@ func readAttribute(v value) (*Attribute, bool) {
 	a := &Attribute{Path: path, Pos: v.key, written: v.node}
 	c := &a.Checks
 	v.object(keys{
-		"as":          into(&a.As, attributeName),
-		"description": into(&a.Description, text),
-		"value":       into(&a.Value, tree(ruleScope)),
-		"default":     into(&a.Default, tree(ruleScope)),
-		"hidden":      into(&a.Hidden, boolean),
-		"json":        into(&a.JSON, boolean),
-		"immutable":   a.readImmutable,
-		"pattern":     into(&c.Pattern, pattern),
-		"enum":        into(&c.Enum, some(anyText)),
-		"min_length":  into(&c.MinLength, length),
-		"max_length":  into(&c.MaxLength, length),
-		"minimum":     into(&c.Minimum, number),
-		"maximum":     into(&c.Maximum, number),
+		"as":           into(&a.As, attributeName),
+		"description":  into(&a.Description, text),
+		"value":        into(&a.Value, tree(ruleScope)),
+		"default":      into(&a.Default, tree(ruleScope)),
+		"hidden":       into(&a.Hidden, boolean),
+		"json":         into(&a.JSON, boolean),
+		"immutable":    a.readImmutable,
+		"ignore_drift": into(&a.IgnoreDrift, boolean),
+		"pattern":      into(&c.Pattern, pattern),
+		"enum":         into(&c.Enum, some(anyText)),
+		"min_length":   into(&c.MinLength, length),
+		"max_length":   into(&c.MaxLength, length),
+		"minimum":      into(&c.Minimum, number),
+		"maximum":      into(&c.Maximum, number),
 	})
 	v.notBoth("value", "default")
 	if c.MinLength != nil && c.MaxLength != nil && *c.MinLength > *c.MaxLength {

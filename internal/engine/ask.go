@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/tofu"
 )
 
@@ -24,7 +26,7 @@ func (p *planner) ask(ctx context.Context, s *session) (*tofu.Plan, error) {
 	req := tofu.PlanRequest{Prior: p.object, Config: written.Config, Replace: exists && (p.Remake || moves || p.desired.Replace)}
 	if kept != written {
 		req.Ignoring = &tofu.Ignoring{Config: kept.Config, Revert: func(planned cty.Value) cty.Value {
-			return t.Revert(planned, p.desired.Ignore, p.object.Value)
+			return t.Revert(planned, p.ignored(), p.object.Value)
 		}}
 	}
 	plan, err := p.validateAndPlan(ctx, s, req)
@@ -57,9 +59,17 @@ func (p *planner) ask(ctx context.Context, s *session) (*tofu.Plan, error) {
 func (p *planner) immutables(plan *tofu.Plan, written, kept *catalog.Resolved) []catalog.Cause {
 	t, planned := p.desired.Type, plan.After
 	if kept != written {
-		planned = t.Revert(planned, p.desired.Ignore, p.object.Value)
+		planned = t.Revert(planned, p.ignored(), p.object.Value)
 	}
 	return t.Immutables(plan.Before, planned, kept.Config)
+}
+
+// ignored lists the attributes that are left as the object has them: by the document's wish, or by a rule's.
+func (p *planner) ignored() []rules.Path {
+	if p.Prior == nil || p.Imports {
+		return p.desired.Ignore
+	}
+	return slices.Concat(p.desired.Ignore, p.desired.Type.Drifting(p.desired.Spec, p.Prior.Spec))
 }
 
 // resolve applies the rules to the desired spec. Written is what gets validated, and what a new object
@@ -76,10 +86,11 @@ func (p *planner) resolve(s *session) (written, kept *catalog.Resolved, err erro
 		return written, written, err
 	}
 	written.Config = t.Respell(written.Config, p.object.Value)
-	if len(p.desired.Ignore) == 0 {
+	ignored := p.ignored()
+	if len(ignored) == 0 {
 		return written, written, nil
 	}
-	if kept, err = t.Resolve(t.Ignoring(spec, p.desired.Ignore, p.object.Value), frozen, s.env()); err != nil {
+	if kept, err = t.Resolve(t.Ignoring(spec, ignored, p.object.Value), frozen, s.env()); err != nil {
 		return nil, nil, err
 	}
 	kept.Config = t.Respell(kept.Config, p.object.Value)

@@ -88,7 +88,8 @@ func (s *session) drift(ctx context.Context, now *record.Record, object tofu.Obj
 	if err != nil {
 		return nil, err
 	}
-	return s.typ.Pointers("/state", tofu.Differences(applied.Value, object.Value)), nil
+	differences := tofu.Differences(s.typ.WithoutIgnoredDrift(applied.Value), s.typ.WithoutIgnoredDrift(object.Value))
+	return s.typ.Pointers("/state", differences), nil
 }
 
 // undone plans a record's own spec against its object. Drift does not tell what that does: the provider may
