@@ -439,6 +439,39 @@ paths:
     parameters:
       - $ref: "#/components/parameters/Namespace"
       - $ref: "#/components/parameters/TypeName"
+    get:
+      operationId: queryData
+      tags: [Data sources]
+      summary: Read a data source, with its spec in the query
+      description: It is the POST, for a spec that is simple and has no sensitive value.
+      parameters:
+        - name: spec
+          in: query
+          description: Attributes by their paths, such as `name` or `tags.env`, and `region`. Repeat one that is a list.
+          style: form
+          explode: true
+          schema: {type: object, additionalProperties: {type: string}}
+          example: {name: ops}
+        - $ref: "#/components/parameters/Reveal"
+      responses:
+        "200":
+          description: What the data source gave.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/DataResult"}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Throttled"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "502": {$ref: "#/components/responses/ProviderFailed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/Timeout"}
+        default: {$ref: "#/components/responses/Failure"}
     post:
       operationId: readData
       tags: [Data sources]
@@ -3349,7 +3382,7 @@ components:
       properties:
         namespaces: {type: array, items: {type: string}}
         types: {type: array, items: {type: string}}
-        allow: {type: array, items: {type: string, enum: [read, write, import, reveal, admin]}}
+        allow: {type: array, items: {type: string, enum: [read, write, import, reveal, admin, plan]}}
     NamespacePage:
       type: object
       required: [items, next]

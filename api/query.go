@@ -51,6 +51,19 @@ func (q *query) all(name string) []string {
 	return values
 }
 
+// allBut reads every parameter but one, for a route that has no fixed list of them.
+func (q *query) allBut(option string) map[string][]string {
+	parameters := map[string][]string{}
+	for name := range q.values {
+		if !utf8.ValidString(name) {
+			q.fault("the name of a parameter must be UTF-8 text")
+		} else if name != option {
+			parameters[name] = q.all(name)
+		}
+	}
+	return parameters
+}
+
 func (q *query) one(name string) (value string, given bool) {
 	values := q.all(name)
 	if len(values) > 1 {
@@ -132,8 +145,9 @@ func (q *query) paging() gateway.Paging {
 
 // check comes after every parameter has been read.
 func (q *query) check() error {
+	sorted := slices.Sorted(slices.Values(q.known))
 	for _, name := range slices.Sorted(maps.Keys(q.values)) {
-		if slices.Contains(q.known, name) {
+		if _, known := slices.BinarySearch(sorted, name); known {
 			continue
 		}
 		hint := "; this route takes " + cmp.Or(strings.Join(q.known, ", "), "none")

@@ -9,8 +9,6 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 )
 
-const maxLabelFilters = 16
-
 func (s *server) get(c *call) error {
 	refresh := c.query.flag("refresh")
 	return c.readRecord(func(scope gateway.Call) (gateway.Answer, error) {
@@ -20,7 +18,7 @@ func (s *server) get(c *call) error {
 
 func (s *server) list(c *call) error {
 	listing := gateway.Listing{
-		Type: c.param("type"), Labels: c.query.pairs("label", maxLabelFilters), ID: c.query.text("id"), Paging: c.query.paging(),
+		Type: c.param("type"), Labels: c.query.pairs("label", gateway.MaxLabelFilters), ID: c.query.text("id"), Paging: c.query.paging(),
 		Status:  c.query.choice("status", "ready", "creating", "updating", "deleting", "failed", "missing", "unknown"),
 		Drifted: c.query.optionalFlag("drifted"), Outdated: c.query.optionalFlag("outdated"),
 	}
@@ -102,5 +100,15 @@ func (s *server) readData(c *call) error {
 			return nil, err
 		}
 		return s.gateway.ReadData(ctx, scope, c.param("type"), tree)
+	})
+}
+
+func (s *server) queryData(c *call) error {
+	attributes := c.query.allBut("reveal")
+	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
+		if _, _, err := s.body(c, false); err != nil {
+			return nil, err
+		}
+		return s.gateway.QueryData(ctx, scope, c.param("type"), attributes)
 	})
 }

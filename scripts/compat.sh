@@ -45,10 +45,10 @@ check_go() {
 
 # To oasdiff the loss of a parameter is only a warning. compat/severity.txt lists what it would pass
 # altogether, though a program may rely on it: an optional field, a default, or a name in a generated SDK.
-# The status awaiting_approval is left out of both, since only a config that has `approvals` gives it.
+# The status awaiting_approval and the verb plan are left out of both, since only a config that asks for them gives them.
 check_http() {
-	sed 's/, awaiting_approval]$/]/' "$baseline/openapi.yaml" >"$tools/released.yaml"
-	sed 's/, awaiting_approval]$/]/' openapi.yaml >"$tools/present.yaml"
+	sed 's/, awaiting_approval]$/]/; s/, admin, plan]/, admin]/' "$baseline/openapi.yaml" >"$tools/released.yaml"
+	sed 's/, awaiting_approval]$/]/; s/, admin, plan]/, admin]/' openapi.yaml >"$tools/present.yaml"
 	"$tools/oasdiff" breaking --fail-on WARN --severity-levels compat/severity.txt "$tools/released.yaml" "$tools/present.yaml"
 }
 

@@ -44,7 +44,19 @@ func newCaller(id Identity, grants []Grant) *Caller {
 
 // Own is a caller that the gateway itself stands behind. It may do everything in some namespaces.
 func Own(subject string, namespaces ...string) *Caller {
-	return &Caller{Identity: Identity{Subject: subject}, Grants: []Grant{{Namespaces: namespaces, Types: []string{"*"}, Allow: Verbs}}}
+	all := Grant{Namespaces: namespaces, Types: []string{"*"}, Allow: []Verb{Read, Write, Import, Reveal, Admin}}
+	return &Caller{Identity: Identity{Subject: subject}, Grants: []Grant{all}}
+}
+
+// InDryRun is the caller as a request that changes nothing takes it: it may write wherever it may plan.
+func (c *Caller) InDryRun() *Caller {
+	planner := &Caller{Identity: c.Identity, Grants: slices.Clone(c.Grants)}
+	for i, g := range planner.Grants {
+		if slices.Contains(g.Allow, Plan) {
+			planner.Grants[i].Allow = append(slices.Clone(g.Allow), Write)
+		}
+	}
+	return planner
 }
 
 // May reports whether one grant allows the verb on the type in the namespace.
@@ -82,7 +94,7 @@ func (c *Caller) MaySomewhere(verb Verb, typeName string) bool {
 
 // MayReadSomething reports whether reading is allowed on some type in some namespace.
 func (c *Caller) MayReadSomething() bool {
-	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return slices.Contains(g.Allow, Read) || slices.Contains(g.Allow, Write) })
+	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return g.has(Read) })
 }
 
 // Reaches reports whether some grant names the namespace.
@@ -98,8 +110,11 @@ func (c *Caller) MayType(typeName string) bool {
 }
 
 func (g Grant) allows(verb Verb, namespace string) bool {
-	allowed := slices.Contains(g.Allow, verb) || verb == Read && slices.Contains(g.Allow, Write)
-	return allowed && matches(g.Namespaces, namespace)
+	return g.has(verb) && matches(g.Namespaces, namespace)
+}
+
+func (g Grant) has(verb Verb) bool {
+	return slices.Contains(g.Allow, verb) || verb == Read && g.has(Plan) || verb == Plan && g.has(Write)
 }
 
 // matches reports whether one of the globs matches. A malformed glob matches nothing. A slash, which

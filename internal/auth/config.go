@@ -76,9 +76,10 @@ type Grant struct {
 // Verb is a kind of access.
 type Verb string
 
-// The verbs. Write implies Read, and nothing else is implied.
+// The verbs. Write implies Plan, which implies Read, and nothing else is implied.
 const (
 	Read   Verb = "read"
+	Plan   Verb = "plan"
 	Write  Verb = "write"
 	Import Verb = "import"
 	Reveal Verb = "reveal"
@@ -86,4 +87,4 @@ const (
 )
 
 // Verbs lists every verb.
-var Verbs = []Verb{Read, Write, Import, Reveal, Admin}
+var Verbs = []Verb{Read, Plan, Write, Import, Reveal, Admin}

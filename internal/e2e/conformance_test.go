@@ -153,8 +153,9 @@ func (d description) check(r *reply, generic bool) error {
 	if response == nil {
 		return errors.New("the status is not declared")
 	}
+	takesAny := op.Parameters.GetByInAndName("query", "spec") != nil // an object, whose keys are the parameters
 	for name := range r.request.URL.Query() {
-		if r.status < 300 && strings.HasPrefix(r.request.URL.Path, "/v1/") && op.Parameters.GetByInAndName("query", name) == nil {
+		if r.status < 300 && !takesAny && strings.HasPrefix(r.request.URL.Path, "/v1/") && op.Parameters.GetByInAndName("query", name) == nil {
 			return fmt.Errorf("the parameter %s was taken, but is not declared", name)
 		}
 	}

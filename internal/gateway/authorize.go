@@ -12,6 +12,14 @@ import (
 	"github.com/tofugate/tofugate/store"
 )
 
+// under is the call as a write with these options takes it. A dry run needs `plan` in place of `write`.
+func (c Call) under(o Options) Call {
+	if o.DryRun {
+		c.Caller = c.Caller.InDryRun()
+	}
+	return c
+}
+
 // need checks a verb, and the reveal grant if the call asks to reveal.
 func (c Call) need(verb auth.Verb, typeName string) error {
 	if err := c.may(verb, typeName); err != nil || !c.Reveal {

@@ -2,23 +2,53 @@ package gateway
 
 import (
 	"context"
+	"maps"
+	"strings"
 
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/auth"
+	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/doc"
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
 
-// ReadData reads a data source.
-func (g *Gateway) ReadData(ctx context.Context, c Call, typeName string, tree *doc.Node) (*client.Data, error) {
+func (c Call) findDataSource(typeName string) (*catalog.Type, error) {
 	if err := c.need(auth.Read, typeName); err != nil {
 		return nil, err
 	}
-	t := c.Catalog.DataSource(typeName)
-	if t == nil {
-		return nil, c.noSuchType("data source", typeName, c.Catalog.DataSources())
+	if t := c.Catalog.DataSource(typeName); t != nil {
+		return t, nil
+	}
+	return nil, c.noSuchType("data source", typeName, c.Catalog.DataSources())
+}
+
+// QueryData is ReadData with the parameters of a URL for a body. Region is the gateway's if the type has
+// regions, and otherwise an attribute like any other.
+func (g *Gateway) QueryData(ctx context.Context, c Call, typeName string, query map[string][]string) (*client.Data, error) {
+	t, err := c.findDataSource(typeName)
+	if err != nil {
+		return nil, err
+	}
+	tree := doc.NewMap()
+	if regions := query["region"]; len(t.Regions()) > 0 && regions != nil {
+		tree.Add("region", doc.Text(strings.Join(regions, ",")))
+		query = maps.Clone(query)
+		delete(query, "region")
+	}
+	spec, err := t.SpecOfQuery(query)
+	if err != nil {
+		return nil, err
+	}
+	return g.ReadData(ctx, c, typeName, tree.Add("spec", spec))
+}
+
+// ReadData reads a data source.
+func (g *Gateway) ReadData(ctx context.Context, c Call, typeName string, tree *doc.Node) (*client.Data, error) {
+	t, err := c.findDataSource(typeName)
+	if err != nil {
+		return nil, err
 	}
 	if err := checkKeys(tree, []string{"spec", "region"}, nil); err != nil {
 		return nil, err

@@ -47,6 +47,7 @@ func (e Emptying) check(ctx context.Context) error {
 // Empty deletes every resource and stack of a namespace, each before those that it refers to. All are planned
 // first, so what can be refused is refused before any is deleted. Only a dry run has a body, which is its plan.
 func (g *Gateway) Empty(ctx context.Context, e Emptying) (answer Answer, err error) {
+	e.Call = e.under(e.Options)
 	if err := e.check(ctx); err != nil {
 		return answer, err
 	}

@@ -66,6 +66,9 @@ func (g *Gateway) Parts(ctx context.Context, c Call, typeName, name string, p Pa
 	return g.members(ctx, c, owner, p)
 }
 
+// MaxLabelFilters bounds the labels of a Listing.
+const MaxLabelFilters = 16
+
 // Listing picks resources. An empty field picks all.
 type Listing struct {
 	Type   string

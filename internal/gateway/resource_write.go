@@ -56,6 +56,7 @@ type resource struct {
 
 // Write makes a change, or with DryRun only plans it.
 func (g *Gateway) Write(ctx context.Context, w Write) (Answer, error) {
+	w.Call = w.under(w.Options)
 	r, err := g.resourceRequest(ctx, w)
 	if err != nil {
 		return Answer{}, err

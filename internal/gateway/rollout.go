@@ -92,6 +92,7 @@ func (g *Gateway) outdated(ctx context.Context, c Call, r rollout) (items []*ite
 // StartRollout starts to bring the outdated instances of a blueprint up to date, or with DryRun only plans
 // each. Of the options it takes that, and the idempotency key.
 func (g *Gateway) StartRollout(ctx context.Context, c Call, o Options, body *doc.Node) (_ *client.Rollout, replayed bool, err error) {
+	c = c.under(o)
 	r, err := c.readRollout(body)
 	if err != nil {
 		return nil, false, err

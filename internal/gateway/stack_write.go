@@ -51,6 +51,7 @@ type StackWrite struct {
 
 // WriteStack makes a change to a stack, or with DryRun only plans it.
 func (g *Gateway) WriteStack(ctx context.Context, w StackWrite) (Answer, error) {
+	w.Call = w.under(w.Options)
 	r, err := g.stackRequestFor(w)
 	if err != nil {
 		return Answer{}, err

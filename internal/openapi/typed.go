@@ -46,7 +46,7 @@ var resources = family{
 
 var dataSources = family{
 	paths:      []string{"/v1/namespaces/{namespace}/data/{type}"},
-	operations: map[string]operation{"readData": {"read", "Read %s"}},
+	operations: map[string]operation{"readData": {"read", "Read %s"}, "queryData": {"query", "Read %s, with its spec in the query"}},
 	envelopes:  []copied{{"DataQuery", "DataQuery"}, {"DataResult", "DataResult"}},
 	trees:      []copied{{"Spec", "DataSpec"}, {"State", "DataState"}},
 }
