@@ -29,7 +29,9 @@ type server struct {
 // New returns the handler for every route. Metrics serves /metrics.
 func New(g *gateway.Gateway, fleets *fleet.Fleets, cfg *config.Config, metrics http.Handler, log *slog.Logger) http.Handler {
 	s := &server{gateway: g, fleets: fleets, config: cfg, log: log}
-	return s.routes(metrics)
+	routes := s.routes(metrics)
+	s.routeMCP(routes)
+	return routes
 }
 
 // routes must agree with openapi.yaml, and a test holds them to that.
@@ -67,6 +69,7 @@ func (s *server) routes(metrics http.Handler) chi.Router {
 	r.Put(ns+"/resources/{type}/{name}", s.private(s.write))
 	r.Patch(ns+"/resources/{type}/{name}", s.private(s.write))
 	r.Delete(ns+"/resources/{type}/{name}", s.private(s.write))
+	r.Get(ns+"/data/{type}", s.private(s.queryData))
 	r.Post(ns+"/data/{type}", s.private(s.readData))
 	r.Get(ns+"/discover/{type}", s.private(s.discover))
 	r.Post(ns+"/discover/{type}", s.private(s.discover))

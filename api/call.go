@@ -143,6 +143,8 @@ func writeBody(w http.ResponseWriter, status int, contentType string, body []byt
 	_, _ = w.Write(body) // if the caller has gone, there is nobody to tell
 }
 
+const challenge = `Bearer realm="tofugate"`
+
 // fail is the one place where an error becomes a response.
 func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	p := gateway.Problem(err)
@@ -150,8 +152,8 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if p.Retryable {
 		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(p.RetryAfter.Seconds())))))
 	}
-	if p.Code == problem.Unauthenticated {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="tofugate"`)
+	if p.Code == problem.Unauthenticated && w.Header().Get("WWW-Authenticate") == "" {
+		w.Header().Set("WWW-Authenticate", challenge)
 	}
 	shown := view.Problem(p, logs.RequestID(r.Context()), s.config.BasePath)
 	_ = writeJSON(w, p.Status, "application/problem+json", shown) // plain data, which encodes

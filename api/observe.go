@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -32,6 +33,18 @@ const instrumentation = "github.com/tofugate/tofugate/api"
 type exchange struct {
 	caller  string
 	problem *problem.Problem
+
+	// toolCall is set by a goroutine of the MCP SDK's, which may outlast a request whose caller has gone.
+	toolCall atomic.Pointer[toolCall]
+}
+
+type toolCall struct {
+	tool    string
+	problem *problem.Problem
+}
+
+func (e *exchange) reportTool(tool string, failure *problem.Problem) {
+	e.toolCall.Store(&toolCall{tool, failure})
 }
 
 type exchangeKey struct{}
@@ -70,6 +83,9 @@ func (s *server) observe() func(http.Handler) http.Handler {
 			w.Header().Set("Cache-Control", "no-store")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			s.serveSafely(next, w, r.WithContext(ctx))
+			if called := e.toolCall.Load(); called != nil {
+				e.problem = called.problem
+			}
 
 			route, status, took := chi.RouteContext(ctx).RoutePattern(), cmp.Or(w.Status(), http.StatusOK), time.Since(start)
 			attributes := []attribute.KeyValue{
@@ -107,11 +123,14 @@ func (s *server) serveSafely(next http.Handler, w middleware.WrapResponseWriter,
 }
 
 func (s *server) logRequest(ctx context.Context, r *http.Request, e *exchange, status int, took time.Duration) {
-	level := slog.LevelInfo
+	level, severity := slog.LevelInfo, status
+	if e.problem != nil { // a tool's failure is sent in a 200
+		severity = e.problem.Status
+	}
 	switch {
-	case status == http.StatusInternalServerError:
+	case severity == http.StatusInternalServerError:
 		level = slog.LevelError
-	case status > http.StatusInternalServerError:
+	case severity > http.StatusInternalServerError:
 		level = slog.LevelWarn
 	case slices.Contains(probes, chi.RouteContext(ctx).RoutePath):
 		level = slog.LevelDebug
@@ -123,10 +142,13 @@ func (s *server) logRequest(ctx context.Context, r *http.Request, e *exchange, s
 		slog.String("method", r.Method), slog.String("path", r.URL.Path[:min(len(r.URL.Path), 512)]), slog.Int("status", status),
 		slog.Float64("ms", float64(took.Microseconds())/1000), slog.String("caller", e.caller),
 	}
+	if called := e.toolCall.Load(); called != nil {
+		attributes = append(attributes, slog.String("tool", called.tool))
+	}
 	if p := e.problem; p != nil {
 		attributes = append(attributes, slog.String("code", string(p.Code)))
 		// A refusal may quote the request, so only its cause is logged, which has been scrubbed.
-		if status >= http.StatusInternalServerError {
+		if severity >= http.StatusInternalServerError {
 			attributes = append(attributes, slog.String("error", p.Error()))
 		} else if cause := p.Unwrap(); cause != nil {
 			attributes = append(attributes, slog.String("error", cause.Error()))

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the tests of the generated SDKs, the API browser and PgBouncer need. Lock
+# Installs what the tests of the generated SDKs, MCP, the API browser and PgBouncer need. Lock
 # files pin the versions. A part that cannot be had is left out, and its tests say so.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -28,7 +28,7 @@ from_debian() {
 go -C examples/sdk-go mod download || say "could not download oapi-codegen"
 
 if command -v npm >/dev/null; then
-	for dir in examples/sdk-typescript internal/testenv/node; do
+	for dir in examples/sdk-typescript internal/testenv/{node,mcp}; do
 		from_npm "$dir" || say "could not install the packages of $dir"
 	done
 fi

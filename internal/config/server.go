@@ -36,6 +36,7 @@ func readConfig(v value, c *Config) {
 		"drift":      into(&c.Drift, list(readDrift)),
 		"expiry":     into(&c.Expiry, list(readExpiry)),
 		"approvals":  into(&c.Approvals, list(readApproval)),
+		"mcp":        into(&c.MCP, readMCP),
 	}, "version")
 	if v.has("approvals") && c.Approvals == nil {
 		c.Approvals = []Approval{}
@@ -67,6 +68,18 @@ func basePath(v value) (string, bool) {
 	first, _, _ := strings.Cut(path[1:], "/")
 	rule := "not start as one of the gateway's own routes does: /" + strings.Join(routeRoots, ", /")
 	return strings.TrimSuffix(path, "/"), v.must(!slices.Contains(routeRoots, first), rule)
+}
+
+func readMCP(v value) (*MCP, bool) {
+	m := &MCP{}
+	v.object(keys{
+		"writes": into(&m.Writes, boolean),
+		"url": into(&m.URL, func(v value) (string, bool) {
+			url, ok := httpURL(v)
+			return url, ok && v.must(strings.HasSuffix(url, "/mcp"), "end with /mcp")
+		}),
+	})
+	return m, true
 }
 
 func readTLS(v value) (*TLS, bool) {
