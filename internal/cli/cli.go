@@ -1,5 +1,5 @@
 // Package cli holds the commands that call a gateway. They reach it through package client alone, so
-// whatever they do, another program can do too.
+// whatever they do, another program can do too. With --config, a few do its checks here, with its code.
 //
 // Results go to standard output. Progress, questions and errors go to standard error.
 package cli
@@ -27,14 +27,14 @@ const defaultURL = "http://127.0.0.1:8080"
 // A Compiler reads a gateway's config file, and returns it with the types that it serves.
 type Compiler func(ctx context.Context, file string) (*config.Config, *catalog.Catalog, error)
 
-// Commands returns the client's commands, each in its section. Only `fleet validate --config` uses the compiler.
+// Commands returns the client's commands, each in its section. Those that take --config use the compiler.
 func Commands(compile Compiler) []*cobra.Command {
 	return slices.Concat(
 		Section("Resources",
 			typesCommand(), describeCommand(), listCommand(), getCommand(), putCommand(), patchCommand(), deleteCommand(),
 			readCommand(), discoverCommand()),
 		Section("Stacks",
-			planCommand(), applyCommand(), destroyCommand(), whyCommand(), importCommand(), outputCommand(), stateCommand(),
+			validateStackCommand(compile), cueCommand(compile), planCommand(), applyCommand(), destroyCommand(), whyCommand(), importCommand(), outputCommand(), stateCommand(),
 			exportCommand(), fleetCommand(compile)),
 		Section("Day two",
 			historyCommand(), restoreCommand(), eventsCommand(), driftCommand(), renewCommand(), rolloutCommand(), emptyCommand(),

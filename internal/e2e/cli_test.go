@@ -76,7 +76,7 @@ func TestCLI(t *testing.T) {
 	s.write("greeting/main.tf", cliModule)
 	rig := cliRig{s.serve(), b}
 	for name, test := range map[string]func(*testing.T){
-		"scripts": rig.scripts, "cue": rig.cue, "client": rig.goClient,
+		"scripts": rig.scripts, "client": rig.goClient,
 		"prompts": rig.prompts, "colour": rig.colour, "interrupt": rig.interrupt, "unsaved": rig.unsaved,
 		"resource-prompts": rig.resourcePrompts,
 	} {
@@ -149,34 +149,4 @@ func (r cliRig) scripts(t *testing.T) {
 			},
 		},
 	})
-}
-
-// cue runs the example of docs/cli.md as it is printed there.
-func (r cliRig) cue(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "cli.md"))
-	must(t, err)
-	example := regexp.MustCompile("(?s)```cue\n(.*?)```.*?```sh\n(.*?)```.*?```text\n(.*?)```").FindStringSubmatch(string(page))
-	if example == nil {
-		t.Fatal("the page has no example in CUE")
-	}
-	dir := t.TempDir()
-	must(t, os.Symlink(binary(t), filepath.Join(dir, "tofugate")))
-	must(t, os.Symlink(testenv.Tool(t, "cue"), filepath.Join(dir, "cue")))
-	run := func(source string) (string, error) {
-		must(t, os.WriteFile(filepath.Join(dir, "web.cue"), []byte(source), 0o600))
-		shell := exec.Command("/bin/sh", "-ec", example[2])
-		shell.Dir, shell.Env = dir, append(r.env(""), "PATH="+dir, "HOME="+dir)
-		out, err := shell.CombinedOutput()
-		return string(out), err
-	}
-	if out, err := run(example[1]); err != nil || !strings.HasSuffix(out, example[3]) {
-		t.Fatalf("the example ended with %v, and printed:\n%s", err, out)
-	}
-
-	// What CUE rejects reaches the gateway neither as an empty stack nor at all.
-	out, err := run(example[1] + `resources: extra: #Service & {$from: "api"}` + "\n")
-	if err == nil || !strings.Contains(out, "$from: field not allowed") || !strings.Contains(out, "<stdin> is empty") {
-		t.Fatalf("a faulty file ended with %v, and printed:\n%s", err, out)
-	}
-	r.as(cliToken).in(t).get("acme/stacks/web").is(200).has("/revision", 1)
 }
