@@ -79,7 +79,7 @@ func (g *subject) driftChecks() (count int) {
 	c := g.callers[0]
 	must(g, c.send(http.MethodGet, "/metrics", "", http.StatusOK))
 	for line := range strings.Lines(c.body.String()) {
-		if !strings.HasPrefix(line, "tofugate_drift_checks_total{") {
+		if !strings.HasPrefix(line, "tofugate_drift_checks_total{") || strings.HasSuffix(line, " 0\n") {
 			continue
 		}
 		if _, err := fmt.Sscanf(line, `tofugate_drift_checks_total{result="in_sync"} %d`, &count); err != nil {

@@ -27,6 +27,7 @@ providers:
       skip_metadata_api_check: true
       skip_requesting_account_id: true
       s3_use_path_style: true
+      max_retries: 3 # on a busy machine, a connection to moto is sometimes closed before its answer is read
       http_proxy: &moto %q
       endpoints: {iam: *moto, logs: *moto, s3: *moto, s3control: *moto, sts: *moto}
     env: {AWS_ENDPOINT_URL: *moto}

@@ -112,7 +112,7 @@ func TestHeadIsServedWhereverGetIs(t *testing.T) {
 	g.Do("PUT", "stacks/a", fmt.Sprintf(tagged["stack"].body, "a")).Is(201)
 	for path, allow := range map[string]string{
 		"/healthz": "GET, HEAD", "/docs": "GET, HEAD", "/openapi.json": "GET, HEAD", "resources/test_object": "GET, HEAD, POST",
-		"stacks/a": "GET, HEAD, PUT, DELETE", "stacks/a/resources/%22first%22": "GET, HEAD, DELETE", "stacks/a/moves": "POST",
+		"stacks/a": "GET, HEAD, PUT, PATCH, DELETE", "stacks/a/resources/%22first%22": "GET, HEAD, DELETE", "stacks/a/moves": "POST",
 	} {
 		if got := g.Do("OPTIONS", path, "").Is(405).Header.Get("Allow"); got != allow {
 			t.Errorf("%s allows %s", path, got)
