@@ -30,7 +30,7 @@ func (c *compiler) attributeRules(t *Type, rules *config.Type) {
 			c.misfit(rule.Pos, "%s: %s: %v", t.label(), rule.Path, err)
 		}
 		if rule.IgnoreDrift {
-			drifters[rule] = r
+			drifters[rule], r.end().drifts = r, true
 		}
 		if rule.Pos == (doc.Pos{}) {
 			continue // a profile lists nothing on the operator's behalf

@@ -53,6 +53,7 @@ type Field struct {
 	Reason    string // why it is immutable
 	Checks    rules.Checks
 
+	drifts   bool      // its drift is ignored
 	bareID   bool      // an optional id that only a module may set, since the provider may not mean it
 	block    bool      // absent is empty, not null
 	pin      *template // the value rule

@@ -41,7 +41,8 @@ func (r route) called() (path rules.Path) {
 }
 
 // Drifting lists the attributes whose drift is ignored, and for which a spec asks what the prior spec did. A write
-// leaves those as the object has them.
+// leaves those as the object has them. One inside a list's items takes the whole list to be the same, since only
+// its position says which item is which.
 func (t *Type) Drifting(spec *Spec, prior Stored) (paths []rules.Path) {
 	if t.drifters == nil {
 		return nil
@@ -51,7 +52,11 @@ func (t *Type) Drifting(spec *Spec, prior Stored) (paths []rules.Path) {
 		return nil
 	}
 	for _, r := range t.drifters {
-		if r.settable() && slices.EqualFunc(r.collect(spec.Value), r.collect(before.Value), cty.Value.RawEquals) {
+		whole := r
+		if items := slices.IndexFunc(r, func(h hop) bool { return h.each }); items >= 0 {
+			whole = r[:items]
+		}
+		if r.settable() && slices.EqualFunc(whole.collect(spec.Value), whole.collect(before.Value), cty.Value.RawEquals) {
 			paths = append(paths, r.called())
 		}
 	}

@@ -232,6 +232,7 @@ func (f *Field) describe(use Use, checks rules.Checks) string {
 	note(use == InSpec && f.HasDefault(), "Left out, it gets a default.")
 	note(use == InState && f.Pinned(), "Set by the gateway.")
 	note(use.sent() && f.Immutable, strings.TrimRight("Immutable: "+f.Reason, ":. ")+".")
+	note(f.drifts && use.sent(), "A change to it in the backend is left alone.")
 	note(f.WriteOnly, "Write-only: never stored or shown.")
 	note(f.Sensitive && !f.WriteOnly, "Sensitive: shown only with `reveal`.")
 	if f.Element == nil && checks.Pattern != nil {

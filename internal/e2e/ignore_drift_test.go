@@ -39,6 +39,7 @@ func anIgnoredDriftStaysUntilTheSpecChanges(_ *testing.T, e estate, k written) {
 func driftIsIgnoredInAKeyAndInEachItem(t *testing.T, e estate) {
 	path := e.at("resources/test_object/x")
 	e.put(path, `{"spec": {"name": "nested.a", "tags": {"team": "sre"}, "rule": [{"name": "web", "number": 80}]}}`).is(201)
+	e.get("/v1/types/test_object").says("A change to it in the backend is left alone.")
 	o := e.object("a")
 	o.Tags, o.Rules = map[string]string{"team": "sre", "seen": "today"}, []backend.Rule{{Name: "web", Port: 8080}}
 	e.backend.Put(o)
@@ -50,6 +51,8 @@ func driftIsIgnoredInAKeyAndInEachItem(t *testing.T, e estate) {
 	if o = e.object("a"); o.Tags["team"] != "sre" || o.Tags["seen"] != "today" || o.Rules[0].Port != 8080 || o.Owner != "me" {
 		t.Errorf("the object is %+v", o)
 	}
+	e.patch(path, `{"spec": {"rule": [{"name": "new"}, {"name": "web", "number": 80}]}}`).is(200).
+		has("/state/rule/0/number", nil).has("/state/rule/1/number", 80)
 }
 
 func TestIgnoreDriftIsRefusedWhereItCannotHold(t *testing.T) {
@@ -57,13 +60,14 @@ func TestIgnoreDriftIsRefusedWhereItCannotHold(t *testing.T) {
 	b := backend.New(t, backend.Options{})
 	s := newEstateSite(t, b, "")
 	s.write("app/main.tf", rolledModule)
-	s.configure(strings.NewReplacer(
-		"test_nested: {", `test_nested: {attributes: {"set[].value": {ignore_drift: true}}, `,
-		"blueprints: {", "blueprints: {app: {module: ./app, inputs: {name: {ignore_drift: true}}}, ",
-	).Replace(withObjectRules(b, `owner: {value: me, ignore_drift: true}, value: {hidden: true, ignore_drift: true}`)))
-	out, code := s.run("check", "--config", s.config)
-	for _, want := range []string{"a value rule sets it", "it is hidden", "cannot tell these items apart", "an input does not drift"} {
-		if code != 1 || !strings.Contains(out, want) {
+	for want, config := range map[string]string{
+		"a value rule sets it":          withObjectRules(b, `owner: {value: me, ignore_drift: true}`),
+		"it is hidden":                  withObjectRules(b, `value: {hidden: true, ignore_drift: true}`),
+		"cannot tell these items apart": strings.Replace(estateConfig(b, ""), "test_nested: {", `test_nested: {attributes: {"set[].value": {ignore_drift: true}}, `, 1),
+		"an input does not drift":       strings.Replace(estateConfig(b, ""), "blueprints: {", "blueprints: {app: {module: ./app, inputs: {name: {ignore_drift: true}}}, ", 1),
+	} {
+		s.configure(config)
+		if out, code := s.run("check", "--config", s.config); code != 1 || !strings.Contains(out, want) {
 			t.Errorf("want %q: check ended with %d and %s", want, code, out)
 		}
 	}
