@@ -57,6 +57,10 @@ func fromAnotherSite(r *http.Request) bool {
 		return err != nil || !strings.EqualFold(u.Host, r.Host)
 	}
 	// A browser sends no Origin with a plain GET, such as an image's. A link that is followed is fine.
+	return sentByAnotherSite(r) && r.Header.Get("Sec-Fetch-Mode") != "navigate"
+}
+
+func sentByAnotherSite(r *http.Request) bool {
 	site := r.Header.Get("Sec-Fetch-Site")
-	return (site == "cross-site" || site == "same-site") && r.Header.Get("Sec-Fetch-Mode") != "navigate"
+	return site == "cross-site" || site == "same-site"
 }

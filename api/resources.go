@@ -104,6 +104,9 @@ func (s *server) readData(c *call) error {
 }
 
 func (s *server) queryData(c *call) error {
+	if c.as.Config.Auth == nil && sentByAnotherSite(c.Request) { // even by a link: a data source may run a program
+		return problem.New(problem.Forbidden, "without `auth`, the gateway reads no data source for another site")
+	}
 	attributes := c.query.allBut("reveal")
 	return reading(c, true, func(ctx context.Context, scope gateway.Call) (any, error) {
 		if _, _, err := s.body(c, false); err != nil {

@@ -18,8 +18,9 @@ func TestADataSourceIsReadByGET(t *testing.T) {
 	g.get(path+"&reveal=true").has("/state/secret", "hunter2")
 	g.get(path+"&region=mars").fails(422, "invalid").has("/errors/0/pointer", "/region")
 	g.get(path+"&name=b").fails(400, "malformed").says("more than once")
+	g.with("Sec-Fetch-Site: cross-site", "Sec-Fetch-Mode: navigate").get(path).fails(403, "forbidden")
 	g.get(path+"%FF").fails(400, "malformed")
-	g.get("acme/data/test_object?nmae=a").fails(422, "invalid").says("did you mean")
+	g.get("acme/data/test_object?namee=a").fails(422, "invalid").says("did you mean")
 	g.get("acme/data/test_objet").fails(404, "not_found")
 	g.get("acme/data/tls_public_key?private_key_pem=hunter2").fails(400, "malformed").says("POST").hides("hunter2")
 }

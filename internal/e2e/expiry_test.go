@@ -86,7 +86,7 @@ func aRenewalCallsNoProvider(_ *testing.T, e estate, k written) {
 	e.tamper("a.first", "edited")
 	e.backend.Inject(backend.Fault{Method: "GET", Name: e.ns + ".a.first", Status: 503, Every: true})
 	sent := time.Now()
-	e.patch(e.at(k.path+"?dry_run=true"), `{"ttl": "1h"}`).is(200).expiresIn(time.Hour, sent)
+	e.patch(e.at(k.path+"?dry_run=true"), `{"ttl": "1h"}`).is(200).expiresIn(time.Hour, sent).says(`"change`)
 	e.by("reader").patch(e.at(k.path), `{"ttl": "1h"}`).fails(403, "forbidden")
 	e.get(e.at(k.path)).lacks("/expires_at")
 	e.patch(e.at(k.path), `{"ttl": "2h"}`).is(200).has("/revision", 1).expiresIn(2*time.Hour, sent)

@@ -38,7 +38,7 @@ func TestThePlanVerbAllowsOnlyDryRuns(t *testing.T) {
 		guest := e.by("guest")
 		guest.write(k, "?dry_run=true", "a", "").is(200).says(`"action":"create"`)
 		guest.write(k, "", "a", "").fails(403, "forbidden")
-		e.by("reader").write(k, "?dry_run=true", "a", "").fails(403, "forbidden")
+		e.by("reader").write(k, "?dry_run=true", "a", "").fails(403, "forbidden").says("a plan grant would do")
 		e.write(k, "", "a", "").is(201)
 		guest.get(e.at(k.path)).is(200)
 		guest.write(k, "?dry_run=true&reveal=true", "a", "+").fails(403, "forbidden")

@@ -15,7 +15,7 @@ import (
 // under is the call as a write with these options takes it. A dry run needs `plan` in place of `write`.
 func (c Call) under(o Options) Call {
 	if o.DryRun {
-		c.Caller = c.Caller.InDryRun()
+		c.Caller, c.dryRun = c.Caller.InDryRun(), true
 	}
 	return c
 }
@@ -32,7 +32,15 @@ func (c Call) may(verb auth.Verb, typeName string) error {
 	if c.Caller.May(verb, c.Namespace, typeName) {
 		return nil
 	}
-	return problem.New(problem.Forbidden, "%s has no %s grant for %s in the namespace %s", c.Caller.Subject, verb, typeName, c.Namespace)
+	return problem.New(problem.Forbidden, "%s has no %s grant for %s in the namespace %s%s", c.Caller.Subject, verb, typeName, c.Namespace, c.lesser(verb))
+}
+
+// lesser ends a refusal with the lesser verb that would do, if there is one.
+func (c Call) lesser(verb auth.Verb) string {
+	if c.dryRun && verb == auth.Write {
+		return "; for a dry run, a plan grant would do"
+	}
+	return ""
 }
 
 // needAny checks that the caller may read something in the namespace.
@@ -48,7 +56,7 @@ func (c Call) needAny() error {
 func (c Call) needAll(verb auth.Verb, owner *record.Record) error {
 	for _, verb := range []auth.Verb{verb, auth.Reveal} {
 		if (verb != auth.Reveal || c.Reveal) && !c.Caller.MayAny(verb, c.Namespace) {
-			return problem.New(problem.Forbidden, "%s has no %s grant in the namespace %s", c.Caller.Subject, verb, c.Namespace)
+			return problem.New(problem.Forbidden, "%s has no %s grant in the namespace %s%s", c.Caller.Subject, verb, c.Namespace, c.lesser(verb))
 		}
 	}
 	if owner == nil {

@@ -34,7 +34,8 @@ type Call struct {
 	Namespace string
 	Reveal    bool // show sensitive values
 
-	swept bool // a sweep makes it, which has a bound of its own in place of the caller's
+	dryRun bool // its caller is as InDryRun has it
+	swept  bool // a sweep makes it, which has a bound of its own in place of the caller's
 }
 
 // Gateway is safe for concurrent use. Its errors are explained by Problem.

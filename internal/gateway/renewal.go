@@ -8,6 +8,7 @@ import (
 	"github.com/tofugate/tofugate/internal/engine"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/record"
+	"github.com/tofugate/tofugate/internal/view"
 )
 
 // isRenewal reports the body of a PATCH that holds only a ttl.
@@ -43,7 +44,9 @@ func (p renewal) ttl() *doc.Node       { return p.life }
 func (p renewal) expire(at time.Time, by string) { p.renewed.ExpiresAt, p.renewed.ExpiresBy = at, by }
 
 func (p renewal) preview(_ context.Context, reveal bool) (any, error) {
-	return p.target.show(p.renewed, reveal, []string{})
+	shown, err := p.target.show(p.renewed, reveal, []string{})
+	view.AddEmptyPlan(shown, "only the date at which it expires changes")
+	return shown, err
 }
 
 func (p renewal) apply(ctx context.Context, op *journal.Operation) (journal.Outcome, error) {

@@ -24,6 +24,24 @@ func Plan(p *stack.Plan, reveal bool) *client.Plan {
 	}
 }
 
+// AddEmptyPlan makes a resource or a stack, as it is shown, the answer to a dry run that touches no object.
+func AddEmptyPlan(shown any, why string) {
+	switch shown := shown.(type) {
+	case *client.Stack:
+		shown.Plan = &client.Plan{Changes: []*client.Change{}, Hints: []string{}, Warnings: []string{}, Edits: true}
+	case *client.Resource:
+		shown.Change = &client.Change{
+			Address: shown.Name, Type: shown.Type, Action: "none", Why: why, Before: shown.State, After: shown.State,
+			Unknown: []string{}, Redacted: []string{}, Changed: []string{}, ReplacePaths: []string{},
+		}
+		for _, pointer := range shown.Redacted {
+			if inState, ok := strings.CutPrefix(pointer, "/state"); ok {
+				shown.Change.Redacted = append(shown.Change.Redacted, inState)
+			}
+		}
+	}
+}
+
 // Changes shows what a plan does to the members.
 func Changes(p *stack.Plan, reveal bool) []*client.Change {
 	changes := []*client.Change{}
