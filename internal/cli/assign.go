@@ -185,3 +185,39 @@ func withValue(object *doc.Node, key string, value *doc.Node) *doc.Node {
 func compareSteps(a, b pathStep) int {
 	return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.index, b.index))
 }
+
+// list points at the outermost list that the assignment reaches into, or is "" if it reaches into none.
+func (a assignment) list(h shape) string {
+	pointer := "/spec"
+	for _, step := range a.path {
+		if h.kind() == "array" || step.isIndex {
+			return pointer
+		}
+		pointer, h = doc.Child(pointer, step.key), h.at(step.key)
+	}
+	return ""
+}
+
+// checkSecrets refuses a patch that would lose what the resource does not show. It has built each list from
+// the shown items, and the gateway gives an edited item its secrets back only while its list keeps its length.
+func (a assignment) checkSecrets(body, stored *doc.Node, redacted []string, h shape) error {
+	list := a.list(h)
+	if list == "" {
+		return nil
+	}
+	resized := itemCount(body.At(list)) != itemCount(stored.At(strings.TrimPrefix(list, "/spec")))
+	for _, secret := range redacted {
+		item, below := strings.CutPrefix(secret, list+"/")
+		if within(list, secret) || below && (resized || !strings.Contains(item, "/")) {
+			return fmt.Errorf("%s: the list has sensitive values, which this would lose; give the whole list, in a file", a.path)
+		}
+	}
+	return nil
+}
+
+func itemCount(list *doc.Node) int {
+	if list == nil {
+		return 0
+	}
+	return len(list.Items)
+}

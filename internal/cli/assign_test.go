@@ -103,7 +103,7 @@ func TestASkeletonHoldsNoValue(t *testing.T) {
 			for i := range lines {
 				lines[i] = plain(lines[i])
 			}
-			body, err := parseBody([]byte(strings.Join(lines, "\n")+"\n"), typ.spec, false)
+			body, err := parseBody([]byte(strings.Join(lines, "\n")+"\n"), typ.spec)
 			if err != nil || string(body.AppendJSON(nil)) != want {
 				t.Logf("%v:\n%s", err, strings.Join(lines, "\n"))
 				return false
@@ -124,7 +124,7 @@ func TestFilesReadAsPeopleSaveThem(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for name, text := range map[string][]byte{"clean": []byte(clean), "BOM and CRLF": []byte(crlf), "UTF-16": wide} {
-		body, err := parseBody(text, exampleType(t, "").spec, false)
+		body, err := parseBody(text, exampleType(t, "").spec)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

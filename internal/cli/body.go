@@ -17,7 +17,7 @@ const aboutAssignments = `Attributes come from a file, as "tofugate describe TYP
   tags.team=sre                  an attribute of an object, or an entry of a map
   'tags."example.com/team"=sre'  a key with a dot needs quotes
   'rule[0].port=80'              an item of a list; the index after the last adds one
-  'hosts=[a, b]'                 a whole list or object, in YAML or JSON
+  'hosts=[a, b]'                 a list or an object, in YAML or JSON; patch merges an object
 
 Other users can see a command's arguments, so put secrets in a file.`
 
@@ -36,7 +36,7 @@ func (s *session) readBody(ctx context.Context, t *servedType, assignments []ass
 		if err := s.readFile(ctx); err != nil {
 			return nil, err
 		}
-		if body, err = parseBody(s.source.text, t.spec, stored != nil); err != nil {
+		if body, err = parseBody(s.source.text, t.spec); err != nil {
 			return nil, s.source.fault(err)
 		}
 	}
@@ -60,7 +60,9 @@ func (d *source) fault(err error) error {
 	return &client.Problem{Code: "malformed", Detail: e.Error(), Errors: []client.Fault{fault}}
 }
 
-func parseBody(text []byte, spec shape, patch bool) (*doc.Node, error) {
+// parseBody leaves out the keys that are blank. A patch would take one for a null and unset it, and a module
+// would take a required variable that has yet to be filled in for one.
+func parseBody(text []byte, spec shape) (*doc.Node, error) {
 	tree, err := doc.Parse(text, doc.Detect)
 	if err != nil {
 		return nil, err
@@ -72,14 +74,12 @@ func parseBody(text []byte, spec shape, patch bool) (*doc.Node, error) {
 		tree = tree.Without("spec")
 	}
 	body := *tree
-	body.Fields = slices.Clone(tree.Fields)
+	body.Fields = slices.DeleteFunc(slices.Clone(tree.Fields), isBlank)
 	for i, f := range body.Fields {
 		switch f.Key {
 		case "spec":
 			typed := spec.keepText(f.Value)
-			if !patch { // a module would take a required variable that is still blank for a null
-				typed.Fields = slices.DeleteFunc(typed.Fields, isBlank)
-			}
+			typed.Fields = slices.DeleteFunc(typed.Fields, isBlank)
 			body.Fields[i].Value = typed
 		case "name", "region", "import_id", "labels":
 			body.Fields[i].Value = allText(f.Value)

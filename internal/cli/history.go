@@ -187,6 +187,9 @@ func (s *session) prepareRestore(ctx context.Context, t subject, number int64) (
 	if err != nil {
 		return nil, nil, err
 	}
+	if !s.json {
+		s.out.recordChanges(now, preview)
+	}
 	return planOfChange(preview.Change, preview.Warnings), func(mayDestroy bool, dataLoss client.Option) (any, int64, error) {
 		r, err := restore(when(mayDestroy, client.AllowReplace()), dataLoss)
 		if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,6 +131,11 @@ func (s *session) bodyOf(ctx context.Context, w *resourceWrite, t *servedType, n
 	if err != nil {
 		return nil, err
 	}
+	for i := 0; w.patch && i < len(assignments); i++ {
+		if err := assignments[i].checkSecrets(body, stored, now.Redacted, t.spec); err != nil {
+			return nil, err
+		}
+	}
 	if body, err = s.addFlagsToBody(body, w); err != nil {
 		return nil, err
 	}
@@ -179,7 +185,7 @@ func (s *session) showAndWrite(ctx context.Context, w *resourceWrite, now *clien
 	plan := planOfChange(change, preview.Warnings)
 	touchesObject := change.Action != "none" || change.ImportID != nil
 	if !s.json {
-		s.out.labelChanges(now, preview)
+		s.out.recordChanges(now, preview)
 		if !touchesObject {
 			s.out.line("The object needs no change.")
 			s.out.warnings(plan.Warnings)
@@ -208,16 +214,27 @@ func (s *session) showAndWrite(ctx context.Context, w *resourceWrite, now *clien
 	return s.show(r, func() { s.out.written(now, preview, r) })
 }
 
-// labelChanges shows what a plan does not, since the provider never sees labels.
-func (p *printer) labelChanges(now, preview *client.Resource) {
-	var before map[string]string
-	if now != nil {
-		before = now.Labels
+// recordChanges shows what a plan does not, since it compares states: labels, a blueprint's inputs and the date of
+// expiry. Now is nil if there is no such resource yet.
+func (p *printer) recordChanges(now, preview *client.Resource) {
+	now = cmp.Or(now, &client.Resource{})
+	show := func(what string, before, after map[string]any) {
+		if len(before)+len(after) > 0 && !equal(before, after) {
+			p.line("%s", p.paint(bold, "Changes to "+what+":"))
+			diff{printer: p}.fields(0, "", before, after)
+			p.line("")
+		}
 	}
-	if !maps.Equal(before, preview.Labels) {
-		p.line("%s", p.paint(bold, "Changes to labels:"))
-		diff{printer: p}.fields(0, "", asObject(before), asObject(preview.Labels))
-		p.line("")
+	state := redacted(preview.State, "", nil)
+	inputs := func(r *client.Resource) map[string]any {
+		spec := redacted(r.Spec, "", nil)
+		maps.DeleteFunc(spec, func(name string, _ any) bool { _, planned := state[name]; return planned })
+		return spec
+	}
+	show("labels", asObject(now.Labels), asObject(preview.Labels))
+	show("inputs", inputs(now), inputs(preview))
+	if !now.ExpiresAt.Equal(preview.ExpiresAt) {
+		p.line("After this, it %s.\n", expiry(preview.ExpiresAt))
 	}
 }
 

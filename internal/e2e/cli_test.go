@@ -57,6 +57,11 @@ variable "times" {
   type    = number
   default = 1
 }
+variable "keys" {
+  type      = list(string)
+  default   = []
+  sensitive = true
+}
 resource "random_pet" "this" { prefix = var.who }
 output "text" { value = random_pet.this.id }
 `
