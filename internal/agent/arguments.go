@@ -33,6 +33,8 @@ func readArguments(text []byte, schema *doc.Node) (arguments, error) {
 	case tree.Kind != doc.Map:
 		return arguments{}, problem.New(problem.Malformed, "the arguments must be an object, not %s", tree.Kind)
 	}
+	// Some clients send a null for each argument that they do not use.
+	tree.Fields = slices.DeleteFunc(tree.Fields, func(given doc.Field) bool { return given.Value.IsNull() })
 	var faults []problem.Fault
 	for _, given := range tree.Fields {
 		if detail := checkArgument(given, schema.Get("properties")); detail != "" && len(faults) < maxFaults {
@@ -52,17 +54,15 @@ func readArguments(text []byte, schema *doc.Node) (arguments, error) {
 
 var kinds = map[string]doc.Kind{"string": doc.String, "boolean": doc.Bool, "integer": doc.Number, "object": doc.Map}
 
-// checkArgument says what is wrong with one, or gives "". A null stands for none.
+// checkArgument says what is wrong with one, or gives "".
 func checkArgument(given doc.Field, properties *doc.Node) string {
 	schema, value := properties.Get(given.Key), given.Value
 	if schema == nil {
 		names := keysOf(properties)
 		return "is not an argument" + cmp.Or(problem.Suggest(given.Key, names), "; this tool takes "+strings.Join(names, ", "))
 	}
-	kind, plain := kinds[schema.Get("type").Text]
-	choices := textsOf(schema.Get("enum"))
+	kind, choices := kinds[schema.Get("type").Text], textsOf(schema.Get("enum"))
 	switch {
-	case value.IsNull() || !plain: // the gateway checks the rest
 	case value.Kind != kind:
 		return fmt.Sprintf("must be %s, not %s", kind, value.Kind)
 	case choices != nil && !slices.Contains(choices, value.Text):

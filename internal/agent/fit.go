@@ -112,7 +112,7 @@ func (a arguments) part(answer *doc.Node) (*doc.Node, error) {
 	}
 	value := answer.At(path)
 	if value == nil {
-		return nil, problem.Of(problem.NotFound, problem.Fault{Pointer: "/path", Detail: "leads to no value; it must be a JSON Pointer such as /state/policy"})
+		return nil, problem.Of(problem.NotFound, problem.Fault{Pointer: "/path", Detail: "leads to no value that is shown; it must be a JSON Pointer from omitted, and none from redacted"})
 	}
 	length := len(value.Items) + len(value.Fields)
 	if value.Kind == doc.String {

@@ -93,6 +93,9 @@ func (c call) getOperation(ctx context.Context) (*doc.Node, error) {
 // write is a PUT, a PATCH or a DELETE. It is never a POST: with a name, a retry cannot make a second object.
 func (c call) write(ctx context.Context, deletes, dryRun bool) (gateway.Answer, error) {
 	body := only(c.tree, "spec", "labels", "refs", "region", "ttl", "import_id")
+	if c.text("ttl") == "never" {
+		body = body.With("ttl", &doc.Node{Kind: doc.Null})
+	}
 	o := gateway.Order{Method: gateway.Put, Type: c.text("type"), Name: c.text("name"), Body: body, Options: gateway.Options{
 		DryRun: dryRun, AllowReplace: c.flag("allow_replace"), AllowDataLoss: c.flag("allow_data_loss"),
 		IdempotencyKey: c.text("idempotency_key"), Wait: c.wait(), Size: int64(len(body.AppendJSON(nil))),
@@ -116,7 +119,7 @@ func (c call) planResource(ctx context.Context) (*doc.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := only(treeOf(answer.Body), "change", "labels", "expires_at", "warnings")
+	plan := only(treeOf(answer.Body), "change", "spec", "labels", "expires_at", "warnings")
 	return c.part(plan.Add("needs_approval", treeOf(answer.Awaiting)))
 }
 

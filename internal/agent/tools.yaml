@@ -11,15 +11,15 @@ arguments:
   - &wait {type: integer, minimum: 0, description: Seconds to wait for it to end. Default 20.}
   - &key {type: string, description: Any new text. A retry with the same one gets the first outcome.}
   - &spec {type: object, description: The attributes that describe_type gives.}
-  - &merge {type: boolean, description: Change only what is given. Null unsets.}
+  - &merge {type: boolean, description: Change only what is given. A null inside spec or labels unsets.}
   - &refs {type: object, description: 'Attributes filled from other resources: {"/folder": "folder/root.uid"}.'}
-  - &ttl {type: [string, "null"], description: "Delete it after this long, as in 72h."}
+  - &ttl {type: string, description: "Delete it after this long, as in 72h; or never."}
   - &outcome {type: string, enum: [succeeded, running, awaiting_approval]}
   - &value {description: What path leads to.}
 
 tools:
   - name: list_types
-    description: List the resource types and data sources that you have a grant for.
+    description: List the resource types and data sources that you have a grant for, and your grants, which name your namespaces.
     annotations: {readOnlyHint: true, idempotentHint: true, openWorldHint: false}
     inputSchema:
       type: object
@@ -30,7 +30,7 @@ tools:
         cursor: *cursor
     outputSchema:
       type: object
-      properties: {items: *objects, total: {type: integer}, next: *string}
+      properties: {items: *objects, total: {type: integer}, grants: *objects, next: *string}
 
   - name: describe_type
     description: List a type's attributes, one level at a time. Those that are read_only are in its state, and in no spec.
@@ -141,7 +141,7 @@ tools:
   - name: apply_resource
     description: >-
       Create a resource, or change the one of this name. Without merge, an attribute that spec leaves out is unset.
-      Unless the outcome is succeeded, follow its operation.
+      Unless the outcome is succeeded, follow its operation. get_resource has what is omitted.
     annotations: {readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true}
     inputSchema:
       type: object

@@ -39,7 +39,11 @@ func (c call) listTypes(context.Context) (*doc.Node, error) {
 			items[i].Add("deprecated", doc.True())
 		}
 	}
-	return c.page(doc.NewMap().Add("total", doc.Int(len(items))), "items", items)
+	answer := doc.NewMap().Add("total", doc.Int(len(items)))
+	if c.text("cursor") == "" {
+		answer.Add("grants", treeOf(gateway.Whoami(c.as.Caller).Grants))
+	}
+	return c.page(answer, "items", items)
 }
 
 // describeType shows one level of a type's schemas. The whole of some would fill a model's context.

@@ -59,6 +59,15 @@ func (c *Caller) InDryRun() *Caller {
 	return planner
 }
 
+// Without is the caller less a verb.
+func (c *Caller) Without(verb Verb) *Caller {
+	lesser := &Caller{Identity: c.Identity, Grants: slices.Clone(c.Grants)}
+	for i, g := range lesser.Grants {
+		lesser.Grants[i].Allow = slices.DeleteFunc(slices.Clone(g.Allow), func(v Verb) bool { return v == verb })
+	}
+	return lesser
+}
+
 // May reports whether one grant allows the verb on the type in the namespace.
 func (c *Caller) May(verb Verb, namespace, typeName string) bool {
 	return slices.ContainsFunc(c.Grants, func(g Grant) bool {

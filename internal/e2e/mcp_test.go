@@ -71,9 +71,12 @@ func anAgentsWholeTask(t *testing.T, e estate, m mcpClient) {
 
 	etag := m.by("root").on("get_resource", typ, "x", "refresh: true").has("/in_sync", true).says(`"/state/secret"`).hides("hunter2").text("/etag")
 	m.on("apply_resource", typ, "x", "merge: true, spec: {value: two}, if_match: "+etag).has("/state/value", "two")
+	m.on("apply_resource", typ, "x", "merge: true, labels: {a: b}, ttl: 1h").is(200)
+	m.on("apply_resource", typ, "x", "merge: true, spec: null, labels: null, ttl: null").has("/labels/a", "b").says("expires_at")
+	m.on("apply_resource", typ, "x", "merge: true, ttl: never").is(200).lacks("/expires_at")
 	m.on("delete_resource", typ, "x", "if_match: "+etag).has("/code", "precondition_failed")
 	rename := fmt.Sprintf("merge: true, spec: {name: %s.b}", e.ns)
-	m.on("apply_resource", typ, "x", rename).has("/code", "replace_required").has("/errors/0/pointer", "/spec/name")
+	m.on("apply_resource", typ, "x", rename).has("/code", "replace_required").has("/errors/0/pointer", "/spec/name").hides("?allow")
 	m.on("apply_resource", typ, "x", rename+", allow_replace: true").has("/outcome", "succeeded")
 	m.on("plan_resource", typ, "x", "delete: true").has("/change/action", "delete")
 	e.holds("b=two")
@@ -88,7 +91,7 @@ func anAgentsWholeTask(t *testing.T, e estate, m mcpClient) {
 func anAgentHasItsCallersGrants(_ *testing.T, e estate, m mcpClient) {
 	e.put(e.at("resources/test_nested/n"), `{"spec": {}}`).is(201)
 	reader := m.by("reader")
-	reader.call("list_types", "").lists("/items", "/name", "test_object")
+	reader.call("list_types", "").lists("/items", "/name", "test_object").has("/grants/0/allow", []string{"read"})
 	reader.call("list_resources", "namespace: grants").lists("/items", "/name")
 	reader.call("describe_type", "type: test_nested").has("/code", "forbidden")
 	reader.on("get_resource", "test_nested", "n", "").has("/code", "forbidden")
@@ -96,6 +99,8 @@ func anAgentHasItsCallersGrants(_ *testing.T, e estate, m mcpClient) {
 		reader.on(tool, "test_object", "x", "spec: {name: grants.a}").has("/code", "forbidden")
 	}
 	m.by("ada").on("apply_resource", "test_object", "x", "import_id: obj-1").has("/code", "forbidden")
+	e.put(e.at("resources/test_nested/s"), `{"spec": {"secret": "hunter2"}}`).is(201)
+	m.by("root").on("plan_resource", "test_nested", "copy", "spec: {}, refs: {/value: test_nested/s.secret}").has("/code", "forbidden")
 	refused, _ := m.by("nobody").send(map[string]any{})
 	refused.says("thrown")
 
@@ -112,7 +117,7 @@ func anAgentIsHeldToQuotas(_ *testing.T, e estate, m mcpClient) {
 }
 
 func anAgentAwaitsApproval(_ *testing.T, e estate, m mcpClient) {
-	m.on("plan_resource", "pair", "x", "spec: {name: prod.a}").has("/needs_approval", true)
+	m.on("plan_resource", "pair", "x", "spec: {name: prod.a}").has("/needs_approval", true).has("/spec/name", "prod.a")
 	id := m.on("apply_resource", "pair", "x", "spec: {name: prod.a}").has("/outcome", "awaiting_approval").lacks("/state").text("/operation")
 	m.operation(id, "").has("/status", "awaiting_approval").has("/approval/needs/0/groups", []string{"dba"})
 	e.holds()
@@ -122,8 +127,8 @@ func anAgentAwaitsApproval(_ *testing.T, e estate, m mcpClient) {
 }
 
 func anAgentIsToldItsFaults(_ *testing.T, e estate, m mcpClient) {
-	m.on("apply_resource", "test_object", "x", "spec: {nmae: a, confirm: []}").has("/code", "invalid").
-		says(`"/spec/nmae"`, `"/spec/confirm"`, "did you mean").hides(`"line"`)
+	m.on("apply_resource", "test_object", "x", "spec: {namee: a, confirm: []}").has("/code", "invalid").
+		says(`"/spec/namee"`, `"/spec/confirm"`, "did you mean").hides(`"line"`)
 	m.by("root").on("get_resource", "test_object", "x", "reveal: true").has("/code", "malformed").has("/errors/0/pointer", "/reveal")
 	m.call("delete_resource", `namespace: Faults, name: 7, dry_run: true, wait: -1`).has("/code", "malformed").
 		lists("/errors", "/pointer", "/namespace", "/name", "/dry_run", "/wait", "/type")
@@ -150,7 +155,7 @@ func pages(get func(cursor string) *reply, use func(*reply)) {
 func largeValuesComeInPages(t *testing.T, e estate, m mcpClient) {
 	text := strings.Repeat(`é<"𝄞`, 5000)
 	e.put(e.at("resources/test_nested/n"), quote(map[string]any{"spec": map[string]any{"value": text, "strings": []string{"a"}}})).is(201)
-	m.on("get_resource", "test_nested", "n", "").has("/state/strings", []string{"a"}).has("/omitted", []string{"/spec/value", "/state/value"})
+	m.on("get_resource", "test_nested", "n", "").has("/state/strings", []string{"a"}).has("/omitted", []string{"/spec/value", "/state/auto", "/state/computed", "/state/value"})
 	var got strings.Builder
 	pages(func(cursor string) *reply {
 		return m.on("get_resource", "test_nested", "n", "path: /state/value, "+cursor)
@@ -160,7 +165,7 @@ func largeValuesComeInPages(t *testing.T, e estate, m mcpClient) {
 		t.Errorf("the pages have %d bytes of %d", got.Len(), len(text))
 	}
 	m.on("get_resource", "test_nested", "n", "path: /state/valeu").has("/code", "not_found")
-	m.on("plan_resource", "test_nested", "n", "delete: true").has("/change/action", "delete").has("/omitted", []string{"/change/before/value"})
+	m.on("plan_resource", "test_nested", "n", "delete: true").has("/change/action", "delete").says(`"/change/before/value"`)
 }
 
 func longListsComeInPages(t *testing.T, e estate, m mcpClient) {
