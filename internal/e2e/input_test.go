@@ -184,7 +184,7 @@ func badRequestsChangeNothing(t *testing.T, s sandbox) {
 		{"POST", s.object, body, 405, "GET, HEAD, PUT, PATCH, DELETE"},
 		{"OPTIONS", s.object, "", 405, "GET, HEAD, PUT, PATCH, DELETE"},
 		{"PURGE", s.object, "", 405, "GET, HEAD, PUT, PATCH, DELETE"},
-		{"GET", s.ns + "/data/test_object", "", 405, "POST"},
+		{"PUT", s.ns + "/data/test_object", "", 405, "GET, HEAD, POST"},
 		{"PUT", s.object + "?forget=true", body, 400, "forget"},
 		{"PUT", s.object + "?allowReplace=true", body, 400, `did you mean "allow_replace"`},
 		{"PUT", list + "/One", body, 400, "a-z"},
