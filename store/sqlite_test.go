@@ -63,19 +63,15 @@ func TestAFullDiskIsAnOutageForTheWholeGroup(t *testing.T) {
 
 // inOneGroup has some writes share a flush, and returns their errors.
 func inOneGroup(t *testing.T, w *sqliteWriter, members ...func() error) (errs []error) {
-	w.turn.Lock() // as a flush that is under way does
 	var results []chan error
-	for i, member := range members {
-		result := make(chan error, 1)
-		results = append(results, result)
-		go func() { result <- member() }()
-		eventually(t, "the transaction waits", func() bool {
-			w.queue.Lock()
-			defer w.queue.Unlock()
-			return len(w.waiting) == i+1
-		})
-	}
-	w.turn.Unlock()
+	w.queue.Between(func() { // as if a flush were under way
+		for i, member := range members {
+			result := make(chan error, 1)
+			results = append(results, result)
+			go func() { result <- member() }()
+			eventually(t, "the transaction waits", func() bool { return w.queue.Waiting() == i+1 })
+		}
+	})
 	for _, result := range results {
 		errs = append(errs, <-result)
 	}

@@ -5,55 +5,41 @@ import (
 	"database/sql"
 	"errors"
 	"strings"
-	"sync"
 
-	_ "modernc.org/sqlite" // the driver
+	"github.com/tofugate/tofugate/internal/batch"
 )
 
 // sqliteWriter owns the one connection that writes. Transactions that arrive while another is
 // being flushed share the next flush, each inside a savepoint of its own.
 type sqliteWriter struct {
-	queue   sync.Mutex
-	waiting []*transaction
-
-	turn     sync.Mutex // held while flushing
+	queue    batch.Queue[*transaction]
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
 }
 
 type transaction struct {
 	statements []statement
-	done       bool
 	err        error
 }
 
+var errNotFlushed = errors.New("the transaction's group was cut short")
+
 func (w *sqliteWriter) write(ctx context.Context, statements []statement) error {
-	t := &transaction{statements: statements}
-	w.queue.Lock()
-	w.waiting = append(w.waiting, t)
-	w.queue.Unlock()
-
-	w.turn.Lock()
-	defer w.turn.Unlock()
-	if t.done {
-		return t.err
-	}
-	w.queue.Lock()
-	group := w.waiting
-	w.waiting = nil
-	w.queue.Unlock()
-
 	ctx = context.WithoutCancel(ctx) // the group is not this caller's to cancel
-	err := w.flush(ctx, group)
-	if err != nil {
-		_ = w.exec(ctx, statement{query: "ROLLBACK"}) // SQLite may have done so already
-	}
-	for _, member := range group {
-		member.done = true
-		if err != nil {
-			member.err = err
-		}
-	}
+	t := &transaction{statements: statements}
+	w.queue.Do(t, func(group []*transaction) {
+		err := errNotFlushed // which stays after a panic
+		defer func() {
+			if err == nil {
+				return
+			}
+			_ = w.exec(ctx, statement{query: "ROLLBACK"}) // SQLite may have done so already
+			for _, member := range group {
+				member.err = err
+			}
+		}()
+		err = w.flush(ctx, group)
+	})
 	return t.err
 }
 
@@ -118,12 +104,12 @@ func (w *sqliteWriter) exec(ctx context.Context, statements ...statement) error 
 	return nil
 }
 
-func (w *sqliteWriter) close() error {
-	w.turn.Lock()
-	defer w.turn.Unlock()
-	var errs []error
-	for _, stmt := range w.prepared {
-		errs = append(errs, stmt.Close())
-	}
-	return errors.Join(append(errs, w.conn.Close())...)
+func (w *sqliteWriter) close() (err error) {
+	w.queue.Between(func() {
+		for _, stmt := range w.prepared {
+			err = errors.Join(err, stmt.Close())
+		}
+		err = errors.Join(err, w.conn.Close())
+	})
+	return err
 }
