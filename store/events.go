@@ -106,10 +106,19 @@ func (s *Store) numberEvents(ctx context.Context) error {
 // ExpireEvents drops the oldest events, up to the first that happened at a time or later. So what stays
 // has no gap. The newest always stays, since the next number follows from it.
 func (s *Store) ExpireEvents(ctx context.Context, before time.Time) error {
-	return s.dropAll(ctx, "expire events", statement{
+	drop := statement{
 		query: `DELETE FROM record_events WHERE number < (
 			SELECT coalesce(min(CASE WHEN at >= $1 THEN number END), max(number))
 			FROM (SELECT number, at FROM record_events WHERE number IS NOT NULL ORDER BY number LIMIT 500) oldest)`,
-		args: []any{micros(before)},
-	})
+		args: []any{micros(before)}, refusal: ErrNotFound,
+	}
+	for {
+		err := s.db.write(ctx, "expire events", drop)
+		if errors.Is(err, ErrNotFound) {
+			return nil
+		}
+		if err != nil || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		}
+	}
 }

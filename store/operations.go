@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
-	"errors"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -166,28 +166,52 @@ func (s *Store) Steps(ctx context.Context, operation string) ([]Step, error) {
 	})
 }
 
-// Expire drops the operations that finished before a time, with their steps and idempotency keys.
-func (s *Store) Expire(ctx context.Context, before time.Time) error {
-	bound := firstID(OperationPrefix, before) // an operation starts before it ends, so the index on ids narrows the search
-	return s.dropAll(ctx, "expire", statement{
-		query: `DELETE FROM operations WHERE id IN (
-			SELECT id FROM operations WHERE id < $1 AND status NOT IN ('running', 'awaiting_approval') AND finished_at < $2 ORDER BY id LIMIT 500)`,
-		args: []any{bound, micros(before)},
-	})
-}
-
-// dropAll repeats a statement that deletes a few rows, until it finds none.
-func (s *Store) dropAll(ctx context.Context, name string, drop statement) error {
-	drop.refusal = ErrNotFound
-	for {
-		err := s.db.write(ctx, name, drop)
-		if errors.Is(err, ErrNotFound) {
-			return nil
-		}
-		if err != nil || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
+// CountSteps returns how many steps of each status some operations have, by their ids.
+func (s *Store) CountSteps(ctx context.Context, operations []string) (map[string]map[Progress]int, error) {
+	counts := map[string]map[Progress]int{}
+	for some := range slices.Chunk(operations, longestList) {
+		q := newQuery(`SELECT operation, status, count(*) FROM steps WHERE TRUE`)
+		q.oneOf("operation", some)
+		q.add(` GROUP BY operation, status`)
+		err := s.db.rows(ctx, "count steps", q.text.String(), q.args, func(rows *sql.Rows) error {
+			var operation string
+			var status Progress
+			var n int
+			err := rows.Scan(&operation, &status, &n)
+			if counts[operation] == nil {
+				counts[operation] = map[Progress]int{}
+			}
+			counts[operation][status] = n
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
+	return counts, nil
+}
+
+// Expire drops the operations that finished before a time, with their steps and idempotency keys.
+// It goes by ranges of ids: given a list of them, PostgreSQL may read the whole table for each batch.
+func (s *Store) Expire(ctx context.Context, before time.Time) error {
+	bound := firstID(OperationPrefix, before) // an operation starts before it ends
+	for after := ""; ctx.Err() == nil; {
+		var last sql.NullString
+		err := s.db.row(ctx, "expire", `SELECT max(id) FROM (SELECT id FROM operations WHERE id > $1 AND id < $2 ORDER BY id LIMIT 500) oldest`,
+			[]any{after, bound}, &last)
+		if err != nil || !last.Valid {
+			return err
+		}
+		err = s.db.write(ctx, "expire", statement{
+			query: `DELETE FROM operations WHERE id > $1 AND id <= $2 AND status NOT IN ('running', 'awaiting_approval') AND finished_at < $3`,
+			args:  []any{after, last.String, micros(before)},
+		})
+		if err != nil {
+			return err
+		}
+		after = last.String
+	}
+	return ctx.Err()
 }
 
 // Cancel asks a running operation to start nothing new. Its replica sees that in Operation.

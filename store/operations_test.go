@@ -124,6 +124,18 @@ func TestExpiryDropsOnlyWhatFinishedInTime(t *testing.T) {
 	})
 }
 
+func TestStepsAreCountedByStatus(t *testing.T) {
+	onBoth(t, func(f fixture) {
+		a, b, other := newOperation("a"), newOperation("b"), newOperation("other")
+		f.commit(Transition{Operation: a, Opens: true, Steps: []Step{{Number: 1, Status: Succeeded}, {Number: 2, Status: Running}, {Number: 3, Status: Succeeded}}})
+		f.commit(Transition{Operation: b, Opens: true, Steps: []Step{{Number: 1, Status: Undecided}}})
+		f.commit(Transition{Operation: other, Opens: true, Steps: []Step{{Number: 1, Status: Succeeded}}})
+		asked := append(slices.Repeat([]string{"none"}, longestList-1), a.ID, b.ID)
+		yields(f, map[string]map[Progress]int{a.ID: {Succeeded: 2, Running: 1}, b.ID: {Undecided: 1}})(f.s.CountSteps(f.Context(), asked))
+		yields(f, map[string]map[Progress]int{})(f.s.CountSteps(f.Context(), nil))
+	})
+}
+
 func TestIDsSortByTime(t *testing.T) {
 	var ids []string
 	for _, step := range []time.Duration{0, time.Microsecond, time.Second, 1000 * time.Hour, 1_000_000 * time.Hour} {

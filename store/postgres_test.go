@@ -132,3 +132,22 @@ func TestMigratingBesideTheFirstRelease(t *testing.T) {
 	must(t, openError(t, opts))
 	equal(t, "1", ask(t, opts.URL, `SELECT version_id FROM migrations WHERE version_id = 1`))
 }
+
+func TestExpiryReadsEachOperationOnlyAFewTimes(t *testing.T) {
+	t.Parallel()
+	const operations = 10000
+	f := open(t, newOptions(t, testenv.Postgres(t)))
+	f.s.db.pool.SetMaxOpenConns(1) // which is then the one whose counts are flushed
+	f.exec(`INSERT INTO operations (id, namespace, kind, type, name, caller, request_id, status, replica, canceled, total, created_at, finished_at)
+		SELECT $1 || '0' || n, 'acme', 'create', 'thing', n, '', n, 'succeeded', '', FALSE, 1, 1, 1 FROM generate_series(1, $2::int) n`,
+		OperationPrefix, operations)
+	f.exec(`ANALYZE operations`)
+	must(t, f.s.Expire(t.Context(), time.Now()))
+	f.exec(`SELECT pg_stat_force_next_flush()`)
+	var read, deleted int
+	must(t, f.s.db.pool.QueryRowContext(t.Context(),
+		`SELECT seq_tup_read + idx_tup_fetch, n_tup_del FROM pg_stat_user_tables WHERE relname = 'operations'`).Scan(&read, &deleted))
+	if deleted != operations || read > 3*operations {
+		t.Errorf("read %d rows to delete %d of %d", read, deleted, operations)
+	}
+}
