@@ -1,9 +1,7 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"math"
 	"net/http"
 	"net/url"
@@ -121,19 +119,11 @@ func (c *call) json(status int, body any) error {
 }
 
 func writeJSON(w http.ResponseWriter, status int, contentType string, body any) error {
-	text, err := encodeJSON(body)
+	text, err := view.Encode(body)
 	if err == nil {
 		writeBody(w, status, contentType, text)
 	}
 	return err
-}
-
-func encodeJSON(body any) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(body)
-	return text.Bytes(), err
 }
 
 func writeBody(w http.ResponseWriter, status int, contentType string, body []byte) {

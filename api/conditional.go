@@ -10,6 +10,7 @@ import (
 
 	"github.com/tofugate/tofugate/internal/gateway"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/view"
 )
 
 // A record's ETag counts writes, which is what If-Match needs. It cannot justify a 304: the answer also
@@ -46,7 +47,7 @@ func (c *call) readRecord(read func(gateway.Call) (gateway.Answer, error)) error
 	if wanted != nil && !slices.ContainsFunc(wanted, func(t entityTag) bool { return t.namesRevision(answer.ETag) }) {
 		return problem.New(problem.PreconditionFailed, "If-Match does not hold: the record's ETag is %s", answer.ETag)
 	}
-	body, err := encodeJSON(answer.Body)
+	body, err := view.Encode(answer.Body)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/gateway"
+	"github.com/tofugate/tofugate/internal/view"
 )
 
 const (
@@ -87,7 +88,7 @@ func (c *call) streamAWhile(ctx context.Context, stream *gateway.Stream) error {
 func (c *call) sendEvents(events []*client.Event, cursor string) error {
 	var text bytes.Buffer
 	for _, e := range events {
-		data, err := encodeJSON(e) // on one line, which it ends
+		data, err := view.Encode(e) // on one line, which it ends
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
+
+	"github.com/tofugate/tofugate/store/internal/seal"
 )
 
 // Key names a record that has no parent. Type is the provider's name for it.
@@ -100,37 +103,64 @@ func (s *Store) openRecord(r *Record, sealed []byte, place string) error {
 }
 
 func (s *Store) scanRecord(rows *sql.Rows) (*Record, error) {
+	r, _, err := s.scanSealed(rows)
+	return r, err
+}
+
+// scanSealed also returns the record's sealed value, which holds until the next row.
+func (s *Store) scanSealed(rows *sql.Rows) (*Record, sql.RawBytes, error) {
 	r := new(Record)
 	var sealed sql.RawBytes
 	err := rows.Scan(&r.UID, &r.Namespace, &r.Type, &r.Name, &r.Parent, &r.Address, &r.Deposed, &r.Status, &r.Version, &r.Lock, &sealed)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := s.openRecord(r, sealed, r.place()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return r, nil
+	return r, sealed, nil
 }
 
 func (s *Store) records(ctx context.Context, name string, q *query) ([]*Record, error) {
 	return collect(ctx, s.db, name, q, s.scanRecord)
 }
 
+const byKey = `records r WHERE r.parent = '' AND r.namespace = $1 AND r.type = $2 AND r.name = $3`
+
 // Get returns the record with this key, or ErrNotFound.
 func (s *Store) Get(ctx context.Context, key Key) (*Record, error) {
-	return first(s.records(ctx, "get", newQuery(
-		selectRecords+`records r WHERE r.parent = '' AND r.namespace = ? AND r.type = ? AND r.name = ?`, key.Namespace, key.Type, key.Name)))
+	r, _, err := s.GetIfChanged(ctx, key, "")
+	return r, err
+}
+
+// Every change to a record seals it anew, and the header of a sealed value is never used again.
+var selectStamp = `SELECT substr(r.sealed, 1, ` + strconv.Itoa(seal.HeaderSize) + `) FROM ` + byKey
+
+// GetIfChanged is Get, and also gives the record's stamp. If that is the one which is known already, the
+// record is just as it was then, and is returned as nil.
+func (s *Store) GetIfChanged(ctx context.Context, key Key, known string) (r *Record, stamp string, err error) {
+	args := []any{key.Namespace, key.Type, key.Name}
+	if known != "" {
+		if err := s.db.row(ctx, "get", selectStamp, args, &stamp); err != nil || stamp == known {
+			return nil, stamp, err
+		}
+	}
+	err = s.db.rows(ctx, "get", selectRecords+byKey, args, func(rows *sql.Rows) (err error) {
+		var sealed []byte
+		if r, sealed, err = s.scanSealed(rows); err == nil {
+			stamp = string(sealed[:seal.HeaderSize])
+		}
+		return err
+	})
+	if err == nil && r == nil {
+		err = ErrNotFound
+	}
+	return r, stamp, err
 }
 
 // ByUID returns the record with this uid, or ErrNotFound.
 func (s *Store) ByUID(ctx context.Context, uid string) (*Record, error) {
 	return first(s.records(ctx, "get", newQuery(selectRecords+`records r WHERE r.uid = ?`, uid)))
-}
-
-// Members returns the records that have this parent, in the order of their addresses.
-func (s *Store) Members(ctx context.Context, parent string) ([]*Record, error) {
-	return s.records(ctx, "members", newQuery(
-		selectRecords+`records r WHERE r.parent <> '' AND r.parent = ? ORDER BY r.address, r.deposed, r.uid`, parent))
 }
 
 // Holders returns the records of a type, in any namespace, whose object has this id.

@@ -50,7 +50,7 @@ func (g *Gateway) Decide(ctx context.Context, c Call, v Verdict) (*client.Operat
 	if outcome, _ := journal.OutcomeOf(op); v.Approve && outcome.Problem != nil { // showOperation has any error
 		return nil, outcome.Problem
 	}
-	return g.showOperation(ctx, c, op, true)
+	return g.showOperation(ctx, c, op)
 }
 
 func readComment(body *doc.Node) (string, error) {

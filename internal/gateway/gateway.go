@@ -21,6 +21,7 @@ import (
 	"github.com/tofugate/tofugate/internal/feed"
 	"github.com/tofugate/tofugate/internal/journal"
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
 	"github.com/tofugate/tofugate/internal/sweep"
 	"github.com/tofugate/tofugate/internal/tenant"
@@ -49,6 +50,7 @@ type Gateway struct {
 	engine      *engine.Engine
 	sweeper     *sweep.Sweeper
 	feed        *feed.Feed
+	owners      reused[*record.Record] // of stacks, as outlines
 	driftChecks metric.Int64Counter
 	log         *slog.Logger
 
@@ -70,7 +72,7 @@ func Start(
 	g := &Gateway{
 		pool: pool, journal: j, sweeper: sweeper, feed: feed.New(j, log), log: log,
 		requests: newCaps(), polls: newCaps(), streams: newCaps(), buffered: newCaps(), requestsHere: newCaps(),
-		rates: newRates(), cpu: fair.NewCPU(), driftChecks: newDriftChecks(),
+		rates: newRates(), cpu: fair.NewCPU(), driftChecks: newDriftChecks(), owners: newReused[*record.Record](),
 	}
 	g.snapshot.Store(newSnapshot(cfg, types, auth.New(cfg.Auth)))
 	g.engine = engine.New(func() *catalog.Catalog { return g.Snapshot().Catalog }, pool, j, log)

@@ -33,7 +33,7 @@ func (g *Gateway) Operation(ctx context.Context, c Call, id string, deadline tim
 			return nil, err
 		}
 	}
-	return g.showOperation(ctx, c, op, true)
+	return g.showOperation(ctx, c, op)
 }
 
 // findOperation gives the same answer for an operation that the caller may not see as for none.
@@ -87,7 +87,7 @@ func (g *Gateway) Cancel(ctx context.Context, c Call, id string) (*client.Operat
 	if err := g.journal.Cancel(ctx, op.ID); err != nil {
 		return nil, err
 	}
-	return g.showOperation(ctx, c, op, true)
+	return g.showOperation(ctx, c, op)
 }
 
 // Trail picks operations. An empty field picks all.
@@ -124,16 +124,51 @@ func (g *Gateway) Operations(ctx context.Context, c Call, t Trail) (none client.
 	if err != nil {
 		return none, err
 	}
-	var failure error
-	shown := page(operations, t.Limit, func(op *store.Operation) *client.Operation {
-		shown, err := g.showOperation(ctx, c, op, false)
+	return g.showOperations(ctx, c, operations, t.Limit)
+}
+
+// showOperations shows a page of operations, whose steps are only counted.
+func (g *Gateway) showOperations(ctx context.Context, c Call, operations []*store.Operation, limit int) (client.Page[*client.Operation], error) {
+	var ids []string
+	for _, op := range operations {
+		if op.Total > 0 {
+			ids = append(ids, op.ID)
+		}
+	}
+	counts, failure := g.journal.CountSteps(ctx, ids)
+	shown := page(operations, limit, func(op *store.Operation) *client.Operation {
+		shown, err := c.summarize(op, counts[op.ID])
 		failure = cmp.Or(failure, err)
 		return shown
 	}, func(op *store.Operation) string { return op.ID })
 	return shown, failure
 }
 
-func (g *Gateway) showOperation(ctx context.Context, c Call, op *store.Operation, withSteps bool) (*client.Operation, error) {
+// showOperation shows an operation with its steps.
+func (g *Gateway) showOperation(ctx context.Context, c Call, op *store.Operation) (*client.Operation, error) {
+	if op.Total == 0 {
+		return c.summarize(op, nil)
+	}
+	steps, err := g.journal.Steps(ctx, op.ID)
+	if err != nil {
+		return nil, err
+	}
+	counts := map[store.Progress]int{}
+	for _, step := range steps {
+		counts[step.Status]++
+	}
+	shown, err := c.summarize(op, counts)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range steps {
+		shown.Progress.Steps = append(shown.Progress.Steps, showStep(c.Catalog, step))
+	}
+	return shown, nil
+}
+
+// summarize shows an operation, given how many steps of each status it has.
+func (c Call) summarize(op *store.Operation, steps map[store.Progress]int) (*client.Operation, error) {
 	outcome, err := journal.OutcomeOf(op)
 	if err != nil {
 		return nil, err
@@ -157,35 +192,15 @@ func (g *Gateway) showOperation(ctx context.Context, c Call, op *store.Operation
 	if c.mayUse(auth.Admin, op) {
 		shown.ProviderText = outcome.ProviderText
 	}
-	if op.Total == 0 {
-		return shown, nil
-	}
-	steps, err := g.journal.Steps(ctx, op.ID)
-	if err != nil {
-		return nil, err
-	}
-	shown.Progress = progress(c.Catalog, op, steps)
-	if !withSteps {
-		shown.Progress.Steps = nil
-	}
+	shown.Progress.Done, shown.Progress.Failed = steps[store.Succeeded], steps[store.Unsuccessful]+steps[store.Undecided]
+	shown.Progress.Total = max(op.Total, shown.Progress.Done+shown.Progress.Failed+steps[store.Pending]+steps[store.Running])
 	return shown, nil
 }
 
-func progress(types *catalog.Catalog, op *store.Operation, steps []store.Step) client.Progress {
-	progress := client.Progress{Total: max(op.Total, len(steps))}
-	for _, step := range steps {
-		shown := client.Step{Address: step.Address, Action: step.Action, Status: string(step.Status)}
-		switch {
-		case step.Open():
-		case step.Status == store.Succeeded:
-			progress.Done++
-		default:
-			progress.Failed++
-		}
-		if late := journal.LateResult(step); late != nil && step.Record != "" {
-			shown.LateID = late.ShownID(late.AnyTypeIn(types))
-		}
-		progress.Steps = append(progress.Steps, shown)
+func showStep(types *catalog.Catalog, step store.Step) client.Step {
+	shown := client.Step{Address: step.Address, Action: step.Action, Status: string(step.Status)}
+	if late := journal.LateResult(step); late != nil && step.Record != "" {
+		shown.LateID = late.ShownID(late.AnyTypeIn(types))
 	}
-	return progress
+	return shown
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tofugate/tofugate/api/client"
@@ -33,7 +34,11 @@ func (g *Gateway) Get(ctx context.Context, c Call, typeName, name string, refres
 	if err != nil {
 		return Answer{}, err
 	}
-	r, err := g.find(ctx, t, t.key(c.Namespace, name))
+	key := t.key(c.Namespace, name)
+	if t.Type != nil && !refresh && !c.Reveal {
+		return g.getPlain(ctx, c, t, key)
+	}
+	r, err := g.find(ctx, t, key)
 	seen := engine.Observation{Record: r}
 	if err == nil && refresh {
 		seen, err = g.refresh(ctx, c, t.Type, r)
@@ -44,6 +49,22 @@ func (g *Gateway) Get(ctx context.Context, c Call, typeName, name string, refres
 	shown := t.show(seen.Record, c.Reveal, seen.Warnings)
 	shown.Drift, shown.InSync = seen.Drift, seen.InSync
 	return Answer{Body: shown, ETag: view.ETag(r)}, g.auditReveal(ctx, c, r.Key)
+}
+
+// getPlain is Get where the answer follows from the record and the snapshot alone.
+func (g *Gateway) getPlain(ctx context.Context, c Call, t typeRef, key store.Key) (Answer, error) {
+	answer, err := c.answers.get(ctx, g.journal, key, func(r *record.Record) (Answer, bool) {
+		shown := t.show(r, false, nil)
+		text, err := view.Encode(shown)
+		if err != nil { // whoever sends it will say so
+			return Answer{Body: shown, ETag: view.ETag(r)}, false
+		}
+		return Answer{Body: text, ETag: view.ETag(r)}, len(text) <= reusedBytes
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return Answer{}, t.notFound(key)
+	}
+	return answer, err
 }
 
 // Parts returns a page of the parts of a blueprint's instance. They may be of types that the caller

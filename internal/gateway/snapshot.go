@@ -25,11 +25,12 @@ type Snapshot struct {
 	InForce context.Context
 
 	replace context.CancelFunc
+	answers reused[Answer] // to a plain GET of a resource, which reveals nothing
 }
 
 func newSnapshot(cfg *config.Config, types *catalog.Catalog, callers *auth.Authenticator) *Snapshot {
 	s := &Snapshot{Config: cfg, Catalog: types, Auth: callers, OpenAPI: openapi.New(types, cfg.BasePath), LoadedAt: time.Now().UTC()}
-	s.Schemas = stackschema.New(types)
+	s.Schemas, s.answers = stackschema.New(types), newReused[Answer]()
 	s.InForce, s.replace = context.WithCancel(context.Background())
 	return s
 }

@@ -2,10 +2,8 @@ package gateway
 
 import (
 	"context"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/tofugate/tofugate/api/client"
 	"github.com/tofugate/tofugate/internal/auth"
@@ -13,7 +11,6 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
-	"github.com/tofugate/tofugate/internal/stack/document"
 	"github.com/tofugate/tofugate/internal/view"
 	"github.com/tofugate/tofugate/store"
 )
@@ -24,11 +21,16 @@ func noSuchStack(key store.Key) error {
 
 // readStack returns the owner of a stack that the caller may read, and audits a reveal.
 func (g *Gateway) readStack(ctx context.Context, c Call, name string) (*record.Record, error) {
+	return g.readStackBy(ctx, c, name, g.journal.Get)
+}
+
+// readStackBy is readStack with a way to get the owner, which gives nil if there is none.
+func (g *Gateway) readStackBy(ctx context.Context, c Call, name string, get func(context.Context, store.Key) (*record.Record, error)) (*record.Record, error) {
 	if err := c.needAll(auth.Read, nil); err != nil {
 		return nil, err
 	}
 	key := record.StackKey(c.Namespace, name)
-	owner, err := g.journal.Get(ctx, key)
+	owner, err := get(ctx, key)
 	if err != nil {
 		return nil, err
 	} else if owner == nil {
@@ -84,60 +86,6 @@ func (g *Gateway) Stacks(ctx context.Context, c Call, drifted *bool, p Paging) (
 	return page(owners, p.Limit,
 		func(owner *record.Record) *client.Stack { return view.Stack(owner, false) },
 		func(owner *record.Record) string { return owner.Name }), nil
-}
-
-// Members returns a page of a stack's records.
-func (g *Gateway) Members(ctx context.Context, c Call, name string, p Paging) (client.Page[*client.Member], error) {
-	owner, err := g.readStack(ctx, c, name)
-	if err != nil {
-		return client.Page[*client.Member]{}, err
-	}
-	return g.members(ctx, c, owner, p)
-}
-
-func (g *Gateway) members(ctx context.Context, c Call, owner *record.Record, p Paging) (none client.Page[*client.Member], err error) {
-	after, err := p.after(1)
-	if err != nil {
-		return none, err
-	}
-	all, err := g.journal.Members(ctx, owner)
-	if err != nil {
-		return none, err
-	}
-	cursor := func(r *record.Record) string { // which sorts as the store does
-		if r.Deposed {
-			return hex.EncodeToString([]byte(r.Address)) + "-" + r.UID
-		}
-		return hex.EncodeToString([]byte(r.Address))
-	}
-	show := view.Members(c.Catalog, all, c.Reveal)
-	rest := slices.DeleteFunc(slices.Clone(all), func(r *record.Record) bool { return cursor(r) <= after[0] })
-	return page(rest, p.Limit, show, cursor), nil
-}
-
-// Member returns the record at an address in a stack.
-func (g *Gateway) Member(ctx context.Context, c Call, name string, address document.Address) (*client.Member, error) {
-	owner, err := g.readStack(ctx, c, name)
-	if err != nil {
-		return nil, err
-	}
-	all, err := g.journal.Members(ctx, owner)
-	if err != nil {
-		return nil, err
-	}
-	var addresses []string
-	for _, r := range all {
-		addresses = append(addresses, r.Address)
-		if r.Address == address.String() {
-			return view.Members(c.Catalog, all, c.Reveal)(r), nil
-		}
-	}
-	for _, text := range addresses {
-		if below, err := document.ParseAddress(text); err == nil && below.Within(address) {
-			return nil, problem.New(problem.NotFound, "%s is a group, so its records are below it, such as %s", address, below)
-		}
-	}
-	return nil, problem.New(problem.NotFound, "there is no record at %s%s", address, problem.Suggest(address.String(), addresses))
 }
 
 // SavedPlan returns a plan as it was shown when it was saved.

@@ -60,7 +60,7 @@ func (j *Journal) submitLate(ctx context.Context, r *report) error {
 // LateResult returns the record that a late result left on its step, or nil.
 func LateResult(s store.Step) *record.Record {
 	late := new(record.Record)
-	if s.Open() || json.Unmarshal(s.Payload, late) != nil {
+	if s.Open() || s.Payload == nil || json.Unmarshal(s.Payload, late) != nil {
 		return nil
 	}
 	return late

@@ -29,6 +29,7 @@ type queries interface {
 	OperationTypes(ctx context.Context, namespace string) ([]string, error)
 	Keyed(context.Context, store.Idempotency) (op *store.Operation, same bool, err error)
 	Steps(ctx context.Context, operation string) ([]store.Step, error)
+	CountSteps(ctx context.Context, operations []string) (map[string]map[store.Progress]int, error)
 	AwaitingSince(ctx context.Context, before time.Time, limit int) ([]*store.Operation, error)
 	Events(context.Context, store.EventFilter) ([]store.Event, error)
 	LastEvent(context.Context) (store.Event, error)
@@ -42,6 +43,16 @@ func NewReader(db *store.Store) Reader { return Reader{queries: db, db: db} }
 // Get returns the record with a key, or nil.
 func (r Reader) Get(ctx context.Context, key store.Key) (*record.Record, error) {
 	return open(r.db.Get(ctx, key))
+}
+
+// GetIfChanged is that of the store.
+func (r Reader) GetIfChanged(ctx context.Context, key store.Key, known string) (*record.Record, string, error) {
+	row, stamp, err := r.db.GetIfChanged(ctx, key, known)
+	if row == nil {
+		return nil, stamp, err
+	}
+	opened, err := record.Open(row)
+	return opened, stamp, err
 }
 
 // ByUID returns the record with a uid, or nil.
@@ -93,6 +104,17 @@ func (r Reader) Members(ctx context.Context, owner *record.Record) ([]*record.Re
 		return nil, nil
 	}
 	return openAll(r.db.Members(ctx, owner.UID))
+}
+
+// MemberPage returns some of an owner's members, and their neighbours.
+func (r Reader) MemberPage(ctx context.Context, f store.MemberFilter) ([]*record.Record, store.Neighbours, error) {
+	rows, err := r.db.MemberPage(ctx, f)
+	if err != nil {
+		return nil, store.Neighbours{}, err
+	}
+	neighbours, err := r.db.Neighbours(ctx, f.Parent, rows)
+	members, err := openAll(rows, err)
+	return members, neighbours, err
 }
 
 // Holders returns the records of a type, in any namespace, whose object has an id.

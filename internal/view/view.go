@@ -16,6 +16,7 @@ import (
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/stack"
+	"github.com/tofugate/tofugate/store"
 )
 
 // Resource shows a record. The type is nil where it is no longer served.
@@ -120,20 +121,11 @@ func TypeWithSchemas(t *catalog.Type) *client.Type {
 	return shown
 }
 
-// Members returns a way to show each of an owner's records, with the references between them.
-func Members(types *catalog.Catalog, all []*record.Record, reveal bool) func(*record.Record) *client.Member {
-	addresses, dependents := map[string]string{}, map[string][]string{}
-	for _, r := range all {
-		addresses[r.UID] = r.Address
-		for _, uid := range r.Edges {
-			dependents[uid] = append(dependents[uid], r.Address)
-		}
-	}
-	return func(r *record.Record) *client.Member {
-		return &client.Member{
-			Resource: *Resource(r.TypeIn(types), r, reveal), Address: r.Address, Mode: string(stack.ModeOf(r)), Deposed: r.Deposed,
-			DependsOn: List(dependencies(r, addresses)), Dependents: List(slices.Compact(dependents[r.UID])),
-		}
+// Member shows one of an owner's records, with its references to the others and theirs to it.
+func Member(types *catalog.Catalog, r *record.Record, n store.Neighbours, reveal bool) *client.Member {
+	return &client.Member{
+		Resource: *Resource(r.TypeIn(types), r, reveal), Address: r.Address, Mode: string(stack.ModeOf(r)), Deposed: r.Deposed,
+		DependsOn: List(dependencies(r, n.Addresses)), Dependents: List(slices.Compact(slices.Clone(n.Dependents[r.UID]))),
 	}
 }
 

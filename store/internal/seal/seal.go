@@ -19,7 +19,7 @@ const KeySize = 32
 const (
 	format     = 1
 	saltSize   = 24
-	headerSize = 1 + saltSize
+	HeaderSize = 1 + saltSize
 )
 
 // Errors of Open.
@@ -42,7 +42,7 @@ func NewKey() *Key {
 
 // Seal encrypts a value, and binds it to its place: it opens nowhere else.
 func (k *Key) Seal(plain []byte, place string) []byte {
-	sealed := make([]byte, headerSize, headerSize+len(plain)+aes.BlockSize)
+	sealed := make([]byte, HeaderSize, HeaderSize+len(plain)+aes.BlockSize)
 	sealed[0] = format
 	rand.Read(sealed[1:])
 	return k.cipher(sealed).Seal(sealed, nonce[:], plain, []byte(place))
@@ -50,13 +50,13 @@ func (k *Key) Seal(plain []byte, place string) []byte {
 
 // Open decrypts what Seal made for the same place.
 func (k *Key) Open(sealed []byte, place string) ([]byte, error) {
-	if len(sealed) < headerSize {
+	if len(sealed) < HeaderSize {
 		return nil, ErrBroken
 	}
 	if sealed[0] > format {
 		return nil, ErrNewer
 	}
-	plain, err := k.cipher(sealed[:headerSize]).Open(nil, nonce[:], sealed[headerSize:], []byte(place))
+	plain, err := k.cipher(sealed[:HeaderSize]).Open(nil, nonce[:], sealed[HeaderSize:], []byte(place))
 	if err != nil {
 		return nil, ErrBroken
 	}

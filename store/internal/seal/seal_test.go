@@ -26,7 +26,7 @@ func TestOpenReturnsWhatWasSealed(t *testing.T) {
 			t.Fatal("the value is in clear")
 		}
 		// The nonce is fixed, so a salt that was used twice would give both values away.
-		if again := key.Seal(plain, place); bytes.Equal(again[:headerSize], sealed[:headerSize]) || bytes.Equal(again[headerSize:], sealed[headerSize:]) {
+		if again := key.Seal(plain, place); bytes.Equal(again[:HeaderSize], sealed[:HeaderSize]) || bytes.Equal(again[HeaderSize:], sealed[HeaderSize:]) {
 			t.Fatal("two sealings share a key")
 		}
 	})

@@ -4,6 +4,10 @@ ALTER TABLE records ADD COLUMN data BOOLEAN;
 CREATE INDEX records_unmarked ON records (uid) WHERE parent <> '' AND data IS NULL;
 CREATE INDEX records_of_members ON records (namespace, type, data) WHERE parent <> '';
 
+-- In the order of a page of members.
+CREATE INDEX records_in_parent ON records (parent, address, deposed, uid) WHERE parent <> '';
+DROP INDEX records_by_parent;
+
 -- Records that an operation is yet to make. A row counts only while its operation is running.
 CREATE TABLE quota_reservations (
     namespace TEXT NOT NULL,
