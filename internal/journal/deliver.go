@@ -30,6 +30,8 @@ type report struct {
 	Transition store.Transition `json:"transition"`
 	Late       bool             `json:"late,omitempty"`   // someone else has settled the step
 	Result     *record.Record   `json:"result,omitempty"` // the record at rest, for if someone has
+
+	by *Operation // whose other steps may share its commit; may be nil
 }
 
 // delivery is a report, and its place in the spool.
@@ -137,7 +139,11 @@ func (j *Journal) insist(ctx context.Context, d delivery, patient bool) (err err
 
 func (j *Journal) submit(ctx context.Context, r *report) error {
 	if !r.Late {
-		err := j.store(ctx, r.Transition)
+		commit := j.store
+		if r.by != nil {
+			commit = r.by.store
+		}
+		err := commit(ctx, r.Transition)
 		if !errors.Is(err, store.ErrFenced) {
 			return err
 		}

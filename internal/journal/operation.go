@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tofugate/tofugate/internal/batch"
 	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/internal/retry"
 	"github.com/tofugate/tofugate/store"
@@ -37,6 +38,8 @@ type Operation struct {
 	inherited bool
 	resumes   string // its token, if it was awaiting approval
 	opened    chan struct{}
+	commits   batch.Queue[*sharedCommit]
+	looks     batch.Queue[*bool] // at whether it is cancelled
 
 	mu      sync.Mutex
 	row     store.Operation
@@ -241,7 +244,7 @@ func (o *Operation) commit(ctx context.Context, t store.Transition) error {
 	trying, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	err := retry.While(trying, store.ErrUnavailable, time.Second, func() error {
-		return bounded(ctx, func(ctx context.Context) error { return o.journal.store(ctx, t) })
+		return bounded(ctx, func(ctx context.Context) error { return o.store(ctx, t) })
 	})
 	if err == nil && t.Opens {
 		close(o.opened)

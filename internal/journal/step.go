@@ -135,6 +135,7 @@ func (j *Journal) lease() (term int64, err error) {
 // End commits what came of a step. Unless another follows, that frees the record. Its error is ErrUnsettled.
 func (o *Operation) End(ctx context.Context, s *Step, r Result) (Outcome, error) {
 	report, outcome := o.report(s, r)
+	report.by = o
 	if err := o.journal.deliver(ctx, report); err != nil {
 		return Outcome{}, err
 	}

@@ -144,17 +144,14 @@ func (r *runner) watch(ctx context.Context) {
 	}
 }
 
-// halted halts the run at a shutdown, or if its operation is cancelled. For that it asks the store,
-// since the request may have reached another replica. A query that is cut off costs its connection.
+// halted halts the run at a shutdown, or if its operation is cancelled.
 func (r *runner) halted(ctx context.Context) bool {
 	switch {
 	case r.rollback:
 	case r.journal.Stopped():
 		r.halt(errShutdown)
-	default:
-		if op, err := r.journal.Operation(context.Background(), r.op.ID); err == nil && op.Canceled {
-			r.halt(problem.New(problem.Canceled, "the operation was cancelled"))
-		}
+	case r.op.Canceled():
+		r.halt(problem.New(problem.Canceled, "the operation was cancelled"))
 	}
 	return ctx.Err() != nil
 }
