@@ -76,7 +76,7 @@ func (s *Schema) Decode(typeName string, st State) (Object, error) {
 	}
 	v, err := codec.DecodeJSON(st.Attributes, t.shape.Type)
 	if err == nil {
-		err = t.shape.Conform(v)
+		err = t.shape.ConformUnmarked(v)
 	}
 	if err != nil {
 		return Object{}, fmt.Errorf("state of %s: %w", typeName, err)

@@ -72,7 +72,7 @@ func decodeValue(w *wire.DynamicValue, ty cty.Type) (cty.Value, error) {
 func decodeState(node *shape.Node, w *wire.DynamicValue) (cty.Value, error) {
 	v, err := decodeValue(w, node.Type)
 	if err == nil {
-		err = node.Conform(v)
+		err = node.ConformUnmarked(v)
 	}
 	if err == nil && !v.IsKnown() {
 		err = errors.New("the whole object is unknown")

@@ -2,9 +2,12 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/msgpack"
 
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/record"
@@ -99,19 +102,48 @@ func (p *planner) resolve(s *session) (written, kept *catalog.Resolved, err erro
 	return written, kept, nil
 }
 
-// validateAndPlan makes one exception to the provider's refusal. What a GET showed lacks the write-only
-// values, which the provider may insist on. They are not needed if nothing changes, or nothing is applied.
+// validateAndPlan spares the validation of a config that has passed it before, unless something is to change.
+//
+// It makes one exception to the provider's refusal. What a GET showed lacks the write-only values, which the
+// provider may insist on. They are not needed if nothing changes, or nothing is applied.
 func (p *planner) validateAndPlan(ctx context.Context, s *session, req tofu.PlanRequest) (*tofu.Plan, error) {
-	refusal := s.validate(ctx, req.Config)
-	if refusal == nil {
-		return s.plan(ctx, req)
+	stays, sum := p.object.Exists() && !req.Replace, configSum(s.typ, req.Config)
+	var early *tofu.Plan
+	if stays && sum != "" && sum == p.Prior.Validated {
+		if early, _ = s.plan(ctx, req); early != nil && early.Action == tofu.None { // a failure is met again below
+			return early, nil
+		}
 	}
-	if p.object.Exists() && !req.Replace && p.Prior.WriteOnly && (p.looks || p.sameSpec()) {
+	clean, refusal := s.validate(ctx, req.Config)
+	p.validated = ""
+	if clean {
+		p.validated = sum
+	}
+	switch {
+	case refusal == nil && early != nil:
+		return early, nil
+	case refusal == nil:
+		return s.plan(ctx, req)
+	case stays && p.Prior.WriteOnly && (p.looks || p.sameSpec()):
 		if plan, err := s.plan(ctx, req); err == nil && (plan.Action == tofu.None || p.looks) {
 			return plan, nil
 		}
 	}
 	return nil, refusal
+}
+
+// configSum is as Validated in a record. It is empty for a config with a write-only value, of which nothing
+// may be stored.
+func configSum(t *catalog.Type, config cty.Value) string {
+	if t.HasWriteOnly(config) {
+		return ""
+	}
+	encoded, err := msgpack.Marshal(config, t.Schema.Block().ImpliedType())
+	if err != nil {
+		return "" // validation says why
+	}
+	sum := sha256.Sum256(append(encoded, t.Provider.Build...))
+	return base64.RawStdEncoding.EncodeToString(sum[:12])
 }
 
 // sameSpec reports whether the change asks for the spec that its record has already.

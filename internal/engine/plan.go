@@ -89,6 +89,8 @@ type planner struct {
 	object  tofu.Object // as it now is
 	looks   bool        // nothing will be applied
 	found   bool        // it is the result of a create that had been Unknown
+
+	validated string // as in a record
 }
 
 func (p *planner) result(err error) (*Change, error) {
@@ -198,11 +200,12 @@ func (p *planner) setGoal(s *session) (err error) {
 		goal.Secret = record.Union(goal.Secret, kept)
 	}
 	if p.Action == tofu.None {
-		goal.WriteOnly = p.Prior.WriteOnly
+		goal.WriteOnly, goal.Validated = p.Prior.WriteOnly, p.Prior.Validated
 		if goal, err = s.seen(goal, p.object); err != nil {
 			return err
 		}
 	} else {
+		goal.Validated = p.validated
 		goal.State, goal.ObjectID = t.StoreState(p.After, goal.Secret), catalog.ID(p.After)
 		if !p.object.Exists() || r.ImportID != p.foundAt(s) {
 			p.vacant = r.ImportID

@@ -239,11 +239,12 @@ func (s *session) planned(a *record.Attempt) (cty.Value, bool) {
 	return planned, true
 }
 
-func (s *session) validate(ctx context.Context, config cty.Value) error {
+// validate also reports whether the provider had nothing at all to say.
+func (s *session) validate(ctx context.Context, config cty.Value) (clean bool, _ error) {
 	s.see(config)
 	warnings, err := s.loan.Process().Validate(ctx, s.typ.Name, config)
 	s.warn(warnings)
-	return s.explain(ctx, rules.Validate, err)
+	return err == nil && len(warnings) == 0, s.explain(ctx, rules.Validate, err)
 }
 
 func (s *session) plan(ctx context.Context, req tofu.PlanRequest) (*tofu.Plan, error) {

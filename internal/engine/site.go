@@ -64,12 +64,16 @@ func Current(t *catalog.Type, r *record.Record) bool {
 // seen returns a record that holds an object of the site's type, as it has just been read.
 func (s site) seen(r *record.Record, object tofu.Object) (*record.Record, error) {
 	t := s.typ
-	state, err := t.Provider.Schema.Encode(t.Name, object)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the provider's state: %w", err)
-	}
-	if !t.Schema.Block().ImpliedType().HasDynamicTypes() {
-		state.Attributes = nil
+	state := tofu.State{SchemaVersion: t.Schema.Version, Private: object.Private}
+	// The record's state is the attributes, unless some must be stored with their types.
+	if dynamic := t.Schema.Block().ImpliedType().HasDynamicTypes(); dynamic || object.Identity != nil {
+		var err error
+		if state, err = t.Provider.Schema.Encode(t.Name, object); err != nil {
+			return nil, fmt.Errorf("encoding the provider's state: %w", err)
+		}
+		if !dynamic {
+			state.Attributes = nil
+		}
 	}
 	raw := &record.RawState{State: state, Build: t.Provider.Build}
 	return r.Seen(objectID(object), t.StoreState(object.Value, r.Secret), raw, journal.Now()), nil

@@ -48,6 +48,10 @@ type Contents struct {
 	ClaimedID    string `json:"adopted_as,omitempty"`  // the same, if the object has no id of its own to find it by
 	SerializeKey string `json:"turn,omitempty"`
 
+	// Validated sums up the config, and the provider's build, that its last apply was validated with. It is
+	// empty if that drew a warning.
+	Validated string `json:"validated,omitempty"`
+
 	Tainted   bool     `json:"tainted,omitempty"`    // its create did not finish
 	WriteOnly bool     `json:"write_only,omitempty"` // its last apply had write-only values
 	LosesData bool     `json:"loses_data,omitempty"`

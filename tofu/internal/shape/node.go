@@ -121,6 +121,12 @@ func (n *Node) Conform(v cty.Value) error {
 	if v.ContainsMarked() {
 		return errors.New("the value must carry no marks")
 	}
+	return n.ConformUnmarked(v)
+}
+
+// ConformUnmarked is Conform for a value that is known to have no marks, such as
+// one that has just been decoded. Looking for them costs more than the rest.
+func (n *Node) ConformUnmarked(v cty.Value) error {
 	if err := conformType(nil, v.Type(), n.Type); err != nil {
 		return err
 	}
