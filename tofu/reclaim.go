@@ -15,6 +15,8 @@ const (
 	reclaimEvery = 1000
 	// reclaimPatience is how long new calls wait for those in flight to end.
 	reclaimPatience = 50 * time.Millisecond
+	// reclaimTries is how often that may fail in a row before the provider counts as leaking.
+	reclaimTries = 3
 )
 
 // onlyFramework reports whether a stop is harmless to the provider while it is
@@ -41,6 +43,17 @@ type reclaimer struct {
 	past     int           // Calls since the last stop.
 	resume   chan struct{} // Not nil while new calls are held back.
 	drained  chan struct{} // Not nil while a stop waits for the calls in flight.
+}
+
+// Leaking reports whether the provider has been too busy to be freed of what terraform-plugin-framework
+// keeps for each call, which is about 100 MB by then. It grows for as long as some call is always in
+// flight, so its caller should send new calls to another process.
+func (p *Provider) Leaking() bool { return p.reclaimer.leaking() }
+
+func (r *reclaimer) leaking() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stop != nil && r.resume == nil && r.past >= reclaimTries*reclaimEvery
 }
 
 // enter admits a call, which must leave.

@@ -126,11 +126,16 @@ func TestReclaimer(t *testing.T) {
 		go r.calls(1, time.Hour)
 		synctest.Wait()
 		start := time.Now() // By the bubble's clock.
-		r.calls(3*reclaimEvery+1, 0)
+		if r.calls(3*reclaimEvery-1, 0); r.leaking() {
+			t.Error("it is given up too soon")
+		}
+		if r.calls(2, 0); !r.leaking() {
+			t.Error("it is not given up")
+		}
 		if held := time.Since(start); held != 3*reclaimPatience || r.stops.Load() != 0 {
 			t.Errorf("calls were held for %s, with %d stops", held, r.stops.Load())
 		}
-		if time.Sleep(2 * time.Hour); r.stops.Load() != 1 {
+		if time.Sleep(2 * time.Hour); r.stops.Load() != 1 || r.leaking() {
 			t.Errorf("%d stops once the slow call had ended, want 1", r.stops.Load())
 		}
 	})

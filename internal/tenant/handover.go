@@ -136,7 +136,7 @@ func (p *Pool) weigh(h *handover, fresh *secret, err error) (*process, error) {
 		if !t.secret.usable() {
 			return nil, err
 		}
-		if old != nil && !old.tooBig {
+		if old != nil && old.outgrown == "" {
 			old.refused = old.refused || h.why == refused // still to be acted on
 			old.lend()
 			return old, nil

@@ -2,6 +2,8 @@ package tenant
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,10 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tofugate/tofugate/internal/catalog"
 	"github.com/tofugate/tofugate/internal/config"
 	"github.com/tofugate/tofugate/internal/problem"
 	"github.com/tofugate/tofugate/internal/testenv"
+	"github.com/tofugate/tofugate/internal/testprovider/backend"
 	"github.com/tofugate/tofugate/rules"
 	"github.com/tofugate/tofugate/tofu"
 )
@@ -255,4 +260,34 @@ func TestOldProcessServesDuringASlowLookup(t *testing.T) {
 	if _, got := f.call("a"); got != "new" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestAProcessThatAlwaysHasACallInFlightGivesWay(t *testing.T) {
+	t.Parallel()
+	server := backend.New(t, backend.Options{})
+	f := newFixture(t, fmt.Sprintf("config: {url: %q}", server.URL), surroundings{})
+	long, stall := f.borrow("a"), server.Inject(backend.Fault{Method: http.MethodPost, Stall: true})
+	config := long.Process().Schema().Resources["test_object"].Block().EmptyValue().AsValueMap()
+	config["name"] = cty.StringVal("slow")
+	plan, _, err := long.Process().Plan(t.Context(), tofu.PlanRequest{Type: "test_object", Config: cty.ObjectVal(config)})
+	check(t, err)
+	applied := make(chan error)
+	go func() {
+		_, _, err := long.Process().Apply(t.Context(), plan)
+		applied <- err
+	}()
+	<-stall.Arrived
+	for calls := 0; !long.Process().Leaking(); calls++ {
+		if proc, _ := f.call("a"); calls > 4000 || proc != long.Process() && calls < 2900 {
+			t.Fatalf("after %d calls, it has a successor: %t", calls, proc != long.Process())
+		}
+	}
+	eventually(t, "there is a successor", func() bool {
+		successor, _ := f.call("a")
+		return successor != long.Process()
+	})
+	stall.Release()
+	check(t, <-applied)
+	long.Release()
+	awaitExit(t, long.Process())
 }

@@ -30,11 +30,11 @@ type process struct {
 	gone      chan struct{} // closed once it has exited
 
 	loans      int
-	busySince  time.Time // when it last went from no loan to one
-	returnedAt time.Time // when a loan last ended
-	retired    reason    // empty while it may take new calls
-	refused    bool      // by its backend, since the last lookup
-	tooBig     bool
+	busySince  time.Time         // when it last went from no loan to one
+	returnedAt time.Time         // when a loan last ended
+	retired    reason            // empty while it may take new calls
+	refused    bool              // by its backend, since the last lookup
+	outgrown   reason            // why it should give way to a fresh one; empty if it need not
 	stuck      []<-chan struct{} // one for each abandoned call, closed when that returns
 }
 

@@ -50,18 +50,23 @@ func (p *Pool) sweepIdle() (remaining []*process) {
 	return remaining
 }
 
-// checkMemory retires a process that has outgrown max_memory. One that is in use is only marked, so
-// that it can serve until its successor's secret is known.
+// checkMemory retires a process that has outgrown max_memory, or is on its way there. One that is in use
+// is only marked, so that it can serve until its successor's secret is known.
 func (p *Pool) checkMemory(proc *process) {
 	limit := proc.tenant.key.Provider.Pool.MaxMemory
-	if limit <= 0 || residentBytes(proc.provider.PID()) <= limit {
-		return
-	}
+	overLimit, leaks := limit > 0 && residentBytes(proc.provider.PID()) > limit, proc.provider.Leaking()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	proc.tooBig = true
+	switch {
+	case overLimit:
+		proc.outgrown = tooBig
+	case leaks && len(proc.tenant.processes) == 1: // beside one that still drains, a successor might find no place
+		proc.outgrown = leaking
+	default:
+		return
+	}
 	if proc.loans == 0 && proc.tenant.handover == nil {
-		proc.retire(tooBig)
+		proc.retire(proc.outgrown)
 	}
 }
 

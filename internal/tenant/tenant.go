@@ -17,6 +17,7 @@ const (
 	evicted   reason = "evicted"
 	tooOld    reason = "max_age"
 	tooBig    reason = "max_memory"
+	leaking   reason = "leaking"
 	expiring  reason = "credentials_expiring"
 	refused   reason = "credentials_refused"
 	deleted   reason = "credentials_deleted"
@@ -58,8 +59,8 @@ func (t *tenant) serving() *process {
 // due says why the current process should be replaced now. It is empty if there is no reason.
 func (t *tenant) due(now time.Time) reason {
 	switch proc := t.current; {
-	case proc.tooBig:
-		return tooBig
+	case proc.outgrown != "":
+		return proc.outgrown
 	case now.Before(t.nextLookup):
 		return "" // every other reason needs the source
 	case t.secret.ending():
