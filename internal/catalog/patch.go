@@ -47,6 +47,7 @@ func (d *decoder) removals(f *Field, patch, stored *doc.Node, pointer string) {
 		d.removals(f.Element, patch, nil, pointer)
 		return
 	}
+	was := stored.Lookup()
 	for _, entry := range patch.Fields {
 		child, at := f.at(entry.Key), doc.Child(pointer, entry.Key)
 		if f.Kind == Object {
@@ -56,8 +57,8 @@ func (d *decoder) removals(f *Field, patch, stored *doc.Node, pointer string) {
 		case len(d.faults) == maxFaults:
 			return
 		case child != nil && len(entry.Value.Fields) > 0:
-			d.removals(child, entry.Value, stored.Get(entry.Key), at)
-		case child == nil && entry.Value.IsNull() && stored.Get(entry.Key) == nil:
+			d.removals(child, entry.Value, was(entry.Key), at)
+		case child == nil && entry.Value.IsNull() && was(entry.Key) == nil:
 			d.fault(at, entry.Pos, "is not an attribute%s", d.suggest(f, entry.Key))
 		}
 	}

@@ -101,6 +101,20 @@ func equalFields(a, b []Field) bool {
 	return true
 }
 
+// Lookup returns a Get for those who ask for many keys, since each then takes constant time.
+func (n *Node) Lookup() func(key string) *Node {
+	if n == nil {
+		return n.Get
+	}
+	find := keyIndex(n.Fields)
+	return func(key string) *Node {
+		if i := find(key); i >= 0 {
+			return n.Fields[i].Value
+		}
+		return nil
+	}
+}
+
 // keyIndex returns a function that gives the index of the first field with a key, or -1, in
 // constant time.
 func keyIndex(fields []Field) func(key string) int {

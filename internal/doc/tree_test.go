@@ -72,6 +72,23 @@ func TestAt(t *testing.T) {
 	}
 }
 
+func TestLookupIsGet(t *testing.T) {
+	for _, size := range []int{0, 3, 40} {
+		n := doc.NewMap()
+		for i := range size {
+			n.Add(doc.Int(i).Text, doc.Int(i))
+		}
+		for _, n := range []*doc.Node{n, nil, doc.Texts("0")} {
+			get := n.Lookup()
+			for i := range size + 1 {
+				if key := doc.Int(i).Text; get(key) != n.Get(key) {
+					t.Errorf("among %d keys, %s has %v", size, key, get(key))
+				}
+			}
+		}
+	}
+}
+
 func TestKindString(t *testing.T) {
 	t.Parallel()
 	got := fmt.Sprintf("%v", []doc.Kind{doc.Null, doc.Bool, doc.Number, doc.String, doc.List, doc.Map})

@@ -275,7 +275,7 @@ func ignorePath(f *catalog.Field, path rules.Path) string {
 func (x *exporter) configText() []byte {
 	providers := x.providerBlocks() // first, since they declare variables
 	all := slices.Concat(providers[:1], x.variables, providers[1:])
-	if len(x.locals.Body().Attributes()) > 0 {
+	if len(x.locals.Body().BuildTokens(nil)) > 0 {
 		all = append(all, x.locals)
 	}
 	for _, b := range x.blocks {
@@ -291,7 +291,8 @@ func (x *exporter) configText() []byte {
 	return hclwrite.Format(f.Bytes())
 }
 
-// set writes an attribute whose expression is given as text.
+// set adds an attribute whose expression is given as text. SetAttributeRaw would first look through all the others.
 func set(body *hclwrite.Body, name, expression string) {
-	body.SetAttributeRaw(name, hclwrite.Tokens{{Type: hclsyntax.TokenIdent, Bytes: []byte(expression)}})
+	body.AppendUnstructuredTokens(hclwrite.Tokens{{Type: hclsyntax.TokenIdent, Bytes: []byte(name + " = " + expression)}})
+	body.AppendNewline()
 }

@@ -239,8 +239,12 @@ func (s *scope) gives(e *document.Expr, recorded *doc.Node) bool {
 	if e.Kind != document.Map && e.Kind != document.List {
 		return recorded.Kind != doc.Map && recorded.Kind != doc.List && !recorded.IsNull()
 	}
+	at := recorded.Lookup()
+	if recorded.Kind == doc.List {
+		at = func(index string) *doc.Node { return recorded.At("/" + index) }
+	}
 	for key, part := range e.Parts() {
-		if part != nil && !part.Static() && !s.gives(part, recorded.At(doc.Child("", key))) {
+		if part != nil && !part.Static() && !s.gives(part, at(key)) {
 			return false
 		}
 	}

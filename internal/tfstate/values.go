@@ -39,14 +39,15 @@ func (v value) below(f *catalog.Field, key, as string, s step) value {
 	if child.inSet = v.inSet || v.is(catalog.Set); !child.inSet {
 		child.path = append(slices.Clip(v.path), s)
 	}
-	if v.expr != nil && (v.expr.Kind == document.Map || v.expr.Kind == document.List) {
-		for name, part := range v.expr.Parts() {
-			if name == as {
-				child.expr = part
-			}
-		}
-	}
 	return child
+}
+
+// parts are the expressions of the items or the entries, by the API's names.
+func (v value) parts() map[string]*document.Expr {
+	if v.expr == nil || v.expr.Kind != document.Map && v.expr.Kind != document.List {
+		return nil
+	}
+	return maps.Collect(v.expr.Parts())
 }
 
 // items lists the items of a list or a set. A bare object is its one item.
@@ -59,10 +60,10 @@ func (v value) items() []value {
 	if v.node.Kind == doc.Map {
 		nodes = []*doc.Node{v.node}
 	}
-	items := make([]value, len(nodes))
+	items, parts := make([]value, len(nodes)), v.parts()
 	for i, n := range nodes {
 		items[i] = v.below(element, strconv.Itoa(i), strconv.Itoa(i), indexStep(i, "number"))
-		if items[i].node = n; n == v.node {
+		if items[i].node, items[i].expr = n, parts[strconv.Itoa(i)]; n == v.node {
 			items[i].expr = v.expr
 		}
 		if v.state != nil && len(v.state.Items) > 0 { // rules give every item the same, so any will do
@@ -75,9 +76,11 @@ func (v value) items() []value {
 // entries lists what was written in an object or a map, and what rules add to that.
 func (v value) entries() []value {
 	var entries []value
+	written, state, parts := v.node.Lookup(), v.state.Lookup(), v.parts()
 	add := func(f *catalog.Field, key, as string) {
 		entry := v.below(f, key, as, keyStep(v.field, key))
-		if entry.node, entry.state = v.node.Get(as), v.state.Get(key); entry.node.IsNull() && f != nil && f.Ruled() {
+		entry.node, entry.state, entry.expr = written(as), state(key), parts[as]
+		if entry.node.IsNull() && f != nil && f.Ruled() {
 			entry.node, entry.copied = ruled(f, entry.state), v.copied || f.Pinned() || f.HasDefault()
 		}
 		entries = append(entries, entry)

@@ -121,8 +121,9 @@ func outputs(p *stack.Plan, reveal bool) *client.Change {
 	}
 	v := catalog.View{Reveal: reveal}
 	shown := newChange(p.Owner.Name, "stack", tofu.Update)
+	was, will := before.Tree.Lookup(), after.Tree.Lookup()
 	for _, output := range slices.Concat(fields(before), fields(after)) {
-		if !doc.Equal(before.Tree.Get(output.Key), after.Tree.Get(output.Key)) {
+		if !doc.Equal(was(output.Key), will(output.Key)) {
 			shown.Changed = append(shown.Changed, doc.Child("", output.Key))
 		}
 	}
@@ -200,12 +201,13 @@ func InstanceChange(t *catalog.Type, typeName string, p *stack.Plan, reveal bool
 	}
 	if p.Goal != nil {
 		shown.After = v.State(p.Goal.State).AppendJSON(nil)
+		was := p.Owner.State.Tree.Lookup()
 		for _, output := range fields(p.Goal.State) {
 			pointer := doc.Child("", output.Key)
 			if output.Value.HasUnknown() {
 				shown.Unknown = append(shown.Unknown, pointer)
 			}
-			if !p.New && !doc.Equal(output.Value, p.Owner.State.Tree.Get(output.Key)) {
+			if !p.New && !doc.Equal(output.Value, was(output.Key)) {
 				shown.Changed = append(shown.Changed, pointer)
 			}
 		}
