@@ -13,6 +13,9 @@ import (
 
 const firstPoll, longestPoll = 10 * time.Millisecond, 250 * time.Millisecond
 
+// stepsPerSecond spaces out the polls of a large operation, since each answer has all its steps.
+const stepsPerSecond = 2000
+
 // Operation returns an operation as it is now.
 func (c *Client) Operation(ctx context.Context, namespace, id string) (*Operation, error) {
 	return call[Operation](ctx, c, newRequest(http.MethodGet, nil, "namespaces", namespace, "operations", id))
@@ -76,6 +79,7 @@ func (c *Client) follow(ctx context.Context, namespace, id string, report func(*
 		}
 		if report != nil {
 			report(op)
+			r.header.Set("Prefer", fmt.Sprint("wait=", min(25, len(op.Progress.Steps)/stepsPerSecond))) // which its end cuts short
 		}
 		if op.Status != "running" {
 			return op, nil

@@ -54,7 +54,8 @@ func Replace(address string) Option { return parameter("replace", address) }
 func Where(field, value string) Option { return parameter(field, value) }
 
 // OnProgress has a write call report with its operation, several times a second and once more at the
-// end, on the caller's goroutine. A write that ends at once may not call it at all.
+// end, on the caller's goroutine. Reports are a second further apart for each 2,000 steps. A write that ends
+// at once may not call it at all.
 func OnProgress(report func(*Operation)) Option {
 	return Option{func(r *request) {
 		r.progress = report

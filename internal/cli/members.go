@@ -9,7 +9,7 @@ import (
 	"github.com/tofugate/tofugate/internal/stack/document"
 )
 
-// largePages keeps the requests few, since the gateway reads a whole stack for each page.
+// largePages keeps the requests few.
 var largePages = client.Where("limit", "1000")
 
 // members returns all the records of a stack.
@@ -51,7 +51,10 @@ func (s *session) recordsAt(ctx context.Context, stack string, texts []string) (
 	if err != nil {
 		return nil, err
 	}
-	known := addressesOf(members)
+	known, left := addressesOf(members), map[string]int{}
+	for _, address := range known {
+		left[address]++
+	}
 	for _, text := range texts {
 		address, err := document.ParseAddress(text)
 		if err != nil {
@@ -62,21 +65,12 @@ func (s *session) recordsAt(ctx context.Context, stack string, texts []string) (
 			return nil, s.noRecord(ctx, stack, address)
 		}
 		for _, one := range named {
-			if count(addresses, one) < count(known, one) { // the arguments may overlap
+			if left[one]--; left[one] >= 0 { // the arguments may overlap
 				addresses = append(addresses, one)
 			}
 		}
 	}
 	return addresses, nil
-}
-
-func count(list []string, text string) (n int) {
-	for _, item := range list {
-		if item == text {
-			n++
-		}
-	}
-	return n
 }
 
 // noRecord has the gateway refuse an address, since it suggests the nearest right one.

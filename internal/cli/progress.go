@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/tofugate/tofugate/api/client"
@@ -20,32 +21,61 @@ func (s *session) watch(ctx context.Context, run write) (*client.Stack, error) {
 	// Until the gateway has answered there is no operation to cancel, and hanging up would not stop one.
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() {
-		fmt.Fprintln(s.err.w, "\nInterrupted. Cancelling, and waiting for the running calls. Interrupt again to leave without waiting.")
-	})()
-	steps, cancelled := progress{printer: s.err}, ""
+	w := &watcher{session: s, steps: progress{printer: s.err}}
+	defer context.AfterFunc(ctx, func() { w.interrupt(waiting) })()
 	var failure *client.Problem
 	stack, err := run(waiting, client.OnProgress(func(op *client.Operation) {
-		switch steps.update(op, time.Now()); {
-		case ctx.Err() == nil:
-		case op.Error != nil:
+		if w.report(waiting, op); ctx.Err() != nil && op.Error != nil {
 			failure = op.Error
 			giveUp() // or a retryable failure would be tried again
-		case op.Status == "running" && cancelled != op.ID:
-			cancelled = op.ID
-			if len(op.Progress.Steps) > 0 && op.Progress.Steps[0].Address == "" {
-				s.err.line("A write to one object cannot be cancelled, so %s runs to its end.", plain(op.ID))
-			} else if _, err := s.client.Cancel(waiting, s.namespace, op.ID); err != nil {
-				s.err.notice(yellow, "Warning:", "the operation could not be cancelled, and goes on: "+err.Error())
-			} else {
-				s.err.line("Cancelled %s: nothing new will start.", plain(op.ID))
-			}
 		}
 	}))
 	if failure != nil {
 		return nil, failure
 	}
 	return stack, err
+}
+
+// watcher cancels the operation of a write as soon as it has both that and an interrupt.
+type watcher struct {
+	*session
+
+	mu          sync.Mutex
+	steps       progress
+	latest      *client.Operation
+	interrupted bool
+	cancelled   string // the id of an operation
+}
+
+func (w *watcher) report(ctx context.Context, op *client.Operation) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.steps.update(op, time.Now())
+	w.latest = op
+	w.cancelIfDue(ctx)
+}
+
+func (w *watcher) interrupt(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	fmt.Fprintln(w.err.w, "\nInterrupted. Cancelling, and waiting for the running calls. Interrupt again to leave without waiting.")
+	w.interrupted = true
+	w.cancelIfDue(ctx)
+}
+
+func (w *watcher) cancelIfDue(ctx context.Context) {
+	op := w.latest
+	if !w.interrupted || op == nil || op.Status != "running" || w.cancelled == op.ID {
+		return
+	}
+	w.cancelled = op.ID
+	if len(op.Progress.Steps) > 0 && op.Progress.Steps[0].Address == "" {
+		w.err.line("A write to one object cannot be cancelled, so %s runs to its end.", plain(op.ID))
+	} else if _, err := w.client.Cancel(ctx, w.namespace, op.ID); err != nil {
+		w.err.notice(yellow, "Warning:", "the operation could not be cancelled, and goes on: "+err.Error())
+	} else {
+		w.err.line("Cancelled %s: nothing new will start.", plain(op.ID))
+	}
 }
 
 // progress turns the successive states of an operation into lines.

@@ -139,7 +139,7 @@ func (s *session) declaredType(ctx context.Context, stack, text string) (string,
 	if err != nil {
 		return "", err
 	}
-	if changes := changesAt(plan, address.String()); len(changes) > 0 {
+	if changes := newSurvey(plan, nil).changes[address.String()]; len(changes) > 0 {
 		return changes[0].Type, nil
 	}
 	return "", fmt.Errorf("%s declares no new resource at %s", s.source.name(), address)

@@ -18,8 +18,38 @@ type explanation struct {
 	DependsOn  []string         `json:"depends_on"`
 	Dependents []string         `json:"dependents"`
 
-	plan *client.Plan
+	survey *survey
 }
+
+// survey is a plan and a stack's records, by address.
+type survey struct {
+	plan    *client.Plan
+	changes map[string][]*client.Change // a move is at both its addresses
+	records map[string]*client.Member
+	readers map[string][]string // what the plan declares to depend on each
+}
+
+func newSurvey(plan *client.Plan, members []*client.Member) *survey {
+	v := &survey{plan: plan, changes: map[string][]*client.Change{}, records: map[string]*client.Member{}, readers: map[string][]string{}}
+	for _, m := range slices.Backward(members) { // those that are deposed come last
+		v.records[m.Address] = m
+	}
+	for _, c := range plan.Changes {
+		v.changes[c.Address] = append(v.changes[c.Address], c)
+		if c.MovedFrom != nil && *c.MovedFrom != c.Address {
+			v.changes[*c.MovedFrom] = append(v.changes[*c.MovedFrom], c)
+		}
+		for _, address := range c.DependsOn {
+			if declares(c) {
+				v.readers[address] = append(v.readers[address], c.Address)
+			}
+		}
+	}
+	return v
+}
+
+// declares reports whether a change is of something that is in the document.
+func declares(c *client.Change) bool { return c.Action != "delete" && c.Action != "release" }
 
 func whyCommand() *cobra.Command {
 	s := newSession("why STACK ADDRESS", "Say why an address or a group changes, and what it depends on", func(s *session, ctx context.Context, args []string) error {
@@ -57,9 +87,9 @@ func (s *session) explain(ctx context.Context, stack, text string) (*explanation
 	case len(named) == 0:
 		return nil, s.noRecord(ctx, stack, address)
 	case named[0] == address.String():
-		e = explainOne(named[0], plan, members)
+		e = newSurvey(plan, members).explainOne(named[0])
 	default:
-		e = explainGroup(address, named, plan, members)
+		e = newSurvey(plan, members).explainGroup(address, named)
 	}
 	if !planned {
 		e.Changes = nil
@@ -68,11 +98,11 @@ func (s *session) explain(ctx context.Context, stack, text string) (*explanation
 }
 
 // explainGroup has the changes of all the addresses in a group, and the references that cross its edge.
-func explainGroup(group document.Address, addresses []string, plan *client.Plan, members []*client.Member) *explanation {
-	e := &explanation{Address: group.String(), DependsOn: []string{}, Dependents: []string{}, plan: plan}
+func (v *survey) explainGroup(group document.Address, addresses []string) *explanation {
+	e := &explanation{Address: group.String(), DependsOn: []string{}, Dependents: []string{}, survey: v}
 	inside, changes := map[string]bool{}, map[*client.Change]bool{}
 	for _, address := range addresses {
-		one := explainOne(address, plan, members)
+		one := v.explainOne(address)
 		inside[address], inside[one.Address] = true, true // these differ if it is moved out
 		for _, c := range one.Changes {
 			changes[c] = true
@@ -84,43 +114,31 @@ func explainGroup(group document.Address, addresses []string, plan *client.Plan,
 		return slices.DeleteFunc(slices.Compact(addresses), func(address string) bool { return inside[address] })
 	}
 	e.DependsOn, e.Dependents = outside(e.DependsOn), outside(e.Dependents)
-	e.Changes = slices.DeleteFunc(append([]*client.Change{}, plan.Changes...), func(c *client.Change) bool { return !changes[c] })
+	e.Changes = slices.DeleteFunc(append([]*client.Change{}, v.plan.Changes...), func(c *client.Change) bool { return !changes[c] })
 	return e
 }
 
-func explainOne(address string, plan *client.Plan, members []*client.Member) *explanation {
-	e := &explanation{Address: address, DependsOn: []string{}, Dependents: []string{}, plan: plan}
-	e.Changes = append([]*client.Change{}, changesAt(plan, address)...)
+func (v *survey) explainOne(address string) *explanation {
+	e := &explanation{Address: address, DependsOn: []string{}, Dependents: []string{}, survey: v}
+	e.Changes = append([]*client.Change{}, v.changes[address]...)
 	recorded := address
 	if len(e.Changes) > 0 && e.Changes[0].MovedFrom != nil {
 		e.Address, recorded = e.Changes[0].Address, *e.Changes[0].MovedFrom
 	}
-	if i := slices.IndexFunc(members, func(m *client.Member) bool { return m.Address == recorded }); i >= 0 {
-		e.DependsOn, e.Dependents = members[i].DependsOn, slices.Clone(members[i].Dependents)
+	if m := v.records[recorded]; m != nil {
+		e.DependsOn, e.Dependents = m.DependsOn, slices.Clone(m.Dependents)
 	}
 	// For what the plan declares, the document's references replace the recorded ones.
-	for _, c := range e.plan.Changes {
-		if c.Action == "delete" || c.Action == "release" {
-			continue
-		}
-		if c.Address == e.Address {
+	for _, c := range v.changes[e.Address] {
+		if declares(c) && c.Address == e.Address {
 			e.DependsOn = append([]string{}, c.DependsOn...)
 		}
-		e.Dependents = slices.DeleteFunc(e.Dependents, func(other string) bool { return concerns(c, other) })
-		if slices.Contains(c.DependsOn, e.Address) {
-			e.Dependents = append(e.Dependents, c.Address)
-		}
 	}
+	e.Dependents = slices.DeleteFunc(e.Dependents, func(other string) bool { return slices.ContainsFunc(v.changes[other], declares) })
+	e.Dependents = append(e.Dependents, v.readers[e.Address]...)
 	slices.Sort(e.Dependents)
+	e.Dependents = slices.Compact(e.Dependents)
 	return e
-}
-
-func concerns(c *client.Change, address string) bool {
-	return c.Address == address || c.MovedFrom != nil && *c.MovedFrom == address
-}
-
-func changesAt(plan *client.Plan, address string) []*client.Change {
-	return slices.DeleteFunc(slices.Clone(plan.Changes), func(c *client.Change) bool { return !concerns(c, address) })
 }
 
 func (p *printer) explanation(e *explanation) {
@@ -134,18 +152,18 @@ func (p *printer) explanation(e *explanation) {
 		p.line("%s: %s.\n", p.paint(bold, plain(headline(c))), plain(c.Why))
 		p.change(c)
 	}
-	p.related("It depends on", e.DependsOn, e.plan)
-	p.related("It is needed by", e.Dependents, e.plan)
+	p.related("It depends on", e.DependsOn, e.survey)
+	p.related("It is needed by", e.Dependents, e.survey)
 }
 
-func (p *printer) related(how string, addresses []string, plan *client.Plan) {
+func (p *printer) related(how string, addresses []string, v *survey) {
 	if len(addresses) == 0 {
 		p.line("\n%s nothing.", how)
 		return
 	}
 	p.line("\n%s:", how)
 	for _, address := range addresses {
-		if changes := changesAt(plan, address); len(changes) > 0 {
+		if changes := v.changes[address]; len(changes) > 0 {
 			address = headline(changes[0]) + ": " + changes[0].Why
 		}
 		p.line("  %s", plain(address))
