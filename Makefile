@@ -11,7 +11,7 @@ OPERATIONS ?= 5000
 FAULTS     ?= 200
 LEASE      ?= 1s
 
-.PHONY: build run tools test bench chaos fuzz lint compat baseline generate
+.PHONY: build run tools test bench chart chaos fuzz lint compat baseline generate
 
 # Without cgo the binary is static.
 build:
@@ -37,8 +37,12 @@ test: tools
 ONLY ?=
 bench:
 	@scripts/tools.sh install
-	CI=true CGO_ENABLED=0 go test ./internal/e2e -run '^$$' -bench 'Targets/$(ONLY)' -benchtime 1x -timeout 1h \
+	CI=true CGO_ENABLED=0 go test ./internal/e2e -run '^$$' -bench 'Targets/$(ONLY)' -benchtime 1x -timeout 2h \
 		$(if $(BEFORE),-bench.before="$(abspath $(BEFORE))")
+
+# Draws the README's chart from the benchmark's table in docs/performance.md.
+chart:
+	go test ./internal/e2e -run '^TestTheChart' -count=1 -chart.draw
 
 # Under CI=true a missing part fails the run, which would otherwise be skipped.
 chaos: tools

@@ -22,8 +22,11 @@ func benchCreate(b bench) {
 		b.measure(&creates, 1, b.scale(100), g.create)
 	}
 	b.report(figure{
-		work: "One create", measured: creates.latency(), reference: "`tofu apply` " + applies.latency() + "; floor " + floors.latency(),
-		result: times(applies.median(), creates.median()), target: b.onSQLite(atLeast(80)),
+		work: "One create", measured: creates.latency(), reference: "`tofu apply` " + applies.latency(), result: times(applies.median(), creates.median()),
+	})
+	b.report(figure{
+		work: "The same, against the floor", reference: "floor " + floors.latency(),
+		result: times(creates.median(), floors.median()), target: atMost(b.either(1.9, 2.4)),
 	})
 }
 
@@ -39,7 +42,7 @@ func benchCallers(b bench) {
 	}
 	b.report(figure{
 		work: "Creates from 16 callers", measured: creates.throughput(), reference: "floor " + floors.throughput(),
-		result: percent(creates.rate(), floors.rate()), target: atLeast(map[string]float64{"SQLite": 60, "PostgreSQL": 50}[b.store]),
+		result: percent(creates.rate(), floors.rate()), target: atLeast(b.either(60, 50)),
 	})
 }
 
@@ -104,7 +107,7 @@ func benchGet(b bench) {
 	}
 	b.report(figure{
 		work: "GETs from 16 callers", measured: gets.throughput(), reference: "`/healthz` " + probes.throughput(),
-		result: percent(gets.rate(), probes.rate()), target: b.onSQLite(atLeast(40)),
+		result: percent(gets.rate(), probes.rate()), target: atLeast(b.either(40, 30)),
 	})
 }
 

@@ -3,6 +3,9 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,6 +49,41 @@ providers:
 	})
 	b.measure(&together, min(manyCallers, processes), b.fewRounds()*2*namespaces, create)
 	b.report(figure{work: "The same, from 16 callers", measured: together.throughput() + "; none failed"})
+}
+
+// benchSlowCall keeps a slow create in flight at all times, beside a flood of dry runs.
+func benchSlowCall(b bench) {
+	b.needProc()
+	b.store = "SQLite"
+	slow := backend.New(b, backend.Options{Latency: 2 * time.Second / time.Duration(b.divisor)})
+	g := b.serve(b.newSite(tenantProvider(fmt.Sprintf("config: {url: %q, token: any}\nresources: {test_object: {}}", slow.URL))))
+	defer g.stop()
+	create := func(caller int, query string, status int) error {
+		return g.callers[caller].send(http.MethodPost, benchResources+"test_object"+query, named("any"), status)
+	}
+	var over atomic.Bool
+	var creating sync.WaitGroup
+	for caller := range 2 {
+		creating.Go(func() {
+			for !over.Load() {
+				if err := create(caller, "", http.StatusCreated); err != nil {
+					b.Error(err)
+					return
+				}
+			}
+		})
+		time.Sleep(time.Second / time.Duration(b.divisor)) // so that the two overlap
+	}
+	defer func() { over.Store(true); creating.Wait() }()
+	var sizes []int64
+	var flood timing
+	sampling(100*time.Millisecond, func() { sizes = append(sizes, sum(g.providers("RssAnon"))) }, func() {
+		b.measure(&flood, 8, b.scale(20000), func(caller, _ int) error { return create(2+caller, "?dry_run=true", http.StatusOK) })
+	})
+	b.report(figure{
+		work: "A provider's most memory, over 20,000 dry runs beside calls that take 2 s", measured: flood.throughput() + "; none failed",
+		reference: fmt.Sprint(g.starts(), " processes in turn"), result: megabytes(slices.Max(sizes)), target: atMost(400),
+	})
 }
 
 // holding gives a process's size, and the part that it shares with no other of its binary.

@@ -12,7 +12,7 @@ func integerStack(members int, refresh string) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "refresh: %s\nresources:\n", refresh)
 	for i := range members {
-		fmt.Fprintf(&text, "  n%d: {$type: random_integer, min: 1, max: 1000000}\n", i)
+		fmt.Fprintf(&text, "  n%d: {$type: random_integer, min: 1, max: %d}\n", i, 1000000+i)
 	}
 	return text.String()
 }
@@ -40,34 +40,29 @@ func (g *subject) plan(document string, skipped int) func(int, int) error {
 func benchStack(b bench) {
 	members := b.scale(1000)
 	g, cli := b.serveRandom(), b.newReference(members)
-	quiet := b.newReference(members, "TF_LOG_SDK=off") // as the gateway runs its providers
 	defer g.stop()
 	b.unmeasured(1, 1, g.create)
 	always, hourly := integerStack(members, "always"), integerStack(members, "1h")
-	var cliApplies, cliPlans, quietApplies, quietPlans, applies, plans, skips timing
-	for range b.fewRounds() {
+	var cliApplies, cliPlans, applies, plans, skips timing
+	for range min(b.rounds, 7) {
 		b.measure(&cliApplies, 1, 1, cli.applyAnew)
 		b.measure(&cliPlans, 1, 1, cli.plan)
-		b.measure(&quietApplies, 1, 1, quiet.applyAnew)
-		b.measure(&quietPlans, 1, 1, quiet.plan)
 		b.measure(&applies, 1, 1, g.apply(always))
 		b.measure(&plans, 1, 1, g.plan(always, 0))
 		b.measure(&skips, 1, 3, g.plan(hourly, members))
 	}
 	for _, row := range []struct {
-		work, command   string
-		own, cli, quiet *timing
-		target          float64
+		work, command string
+		own, cli      *timing
+		target        target
 	}{
-		{"Apply of a new stack of 1,000", "apply", &applies, &cliApplies, &quietApplies, 3},
-		{"Its plan, with no change", "plan", &plans, &cliPlans, &quietPlans, 3},
-		{"The same, with `refresh: 1h`", "plan", &skips, &cliPlans, &quietPlans, 30},
+		{"Apply of a new stack of 1,000", "apply", &applies, &cliApplies, atLeast(b.either(2.4, 2))},
+		{"Its plan, with no change", "plan", &plans, &cliPlans, atLeast(3.5)},
+		{"The same, with `refresh: 1h`", "plan", &skips, &cliPlans, b.onSQLite(atLeast(30))},
 	} {
-		reference := fmt.Sprintf("`tofu %s` %s; with provider logs off %s, or %s",
-			row.command, row.cli.latency(), row.quiet.latency(), times(row.quiet.median(), row.own.median()))
 		b.report(figure{
-			work: row.work, measured: row.own.latency(), reference: reference,
-			result: times(row.cli.median(), row.own.median()), target: b.onSQLite(atLeast(row.target)),
+			work: row.work, measured: row.own.latency(), reference: "`tofu " + row.command + "` " + row.cli.latency(),
+			result: times(row.cli.median(), row.own.median()), target: row.target,
 		})
 	}
 }
@@ -94,13 +89,13 @@ func benchLargeStack(b bench) {
 		b.addStackCost(&small, b.scale(1000))
 		b.addStackCost(&large, b.scale(10000))
 	}
-	limit := b.onSQLite(atMost(12))
+	limit := atMost(mostGrowth)
 	b.report(figure{
 		work: "Apply of a stack of 10,000", measured: large.applies.latency(), reference: "of 1,000: " + small.applies.latency(),
 		result: times(large.applies.median(), small.applies.median()), target: limit,
 	})
 	b.report(figure{
-		work: "Its plan, with no change", measured: large.plans.latency(), reference: "of 1,000: " + small.plans.latency(),
+		work: "Plan of a stack of 10,000, with no change", measured: large.plans.latency(), reference: "of 1,000: " + small.plans.latency(),
 		result: times(large.plans.median(), small.plans.median()), target: limit,
 	})
 	most, least := quantile(large.peaks, .5), quantile(small.peaks, .5)

@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -26,12 +24,14 @@ const (
 	randomProvider = "providers:\n  random: {source: hashicorp/random, resources: {random_integer: {}}}\n"
 	integerSpec    = `{"spec": {"min": 1, "max": 1000000}}`
 	manyCallers    = 16
+	logsOff        = "TF_LOG_SDK=off"
 )
 
 // subject is a gateway that is being measured. It runs as in production: it checks a token, and
 // logs each request to a file.
 type subject struct {
 	bench
+	site    *site
 	cmd     *exec.Cmd
 	address string
 	startup time.Duration // until it was ready
@@ -42,14 +42,14 @@ type subject struct {
 
 func (b bench) newSite(config string, env ...string) *site {
 	return newSite(b, "wait: 10m\n"+callerTokens("bench")+
-		`  grants: [{subjects: [bench], namespaces: ["*"], types: ["*"], allow: [write]}]`+"\n"+config, env...)
+		`  grants: [{subjects: [bench], namespaces: ["*"], types: ["*"], allow: [write, admin]}]`+"\n"+config, env...)
 }
 
 // serveRandom starts a gateway for random_integer on an empty store. The caller stops it.
 func (b bench) serveRandom() *subject { return b.serve(b.newSite(b.newStore() + randomProvider)) }
 
 func (b bench) serve(s *site) *subject {
-	g := &subject{bench: b, address: fmt.Sprint("127.0.0.1:", testenv.FreePort(b))}
+	g := &subject{bench: b, site: s, address: fmt.Sprint("127.0.0.1:", testenv.FreePort(b))}
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	must(b, err)
 	defer log.Close()
@@ -119,38 +119,6 @@ func (g *subject) get(caller, number int) error {
 	return g.callers[caller].send(http.MethodGet, benchResources+"random_integer/"+name, "", http.StatusOK)
 }
 
-// memory is a size in /proc/PID/status, such as VmRSS. It is 0 for a process that has gone.
-func memory(pid int, field string) (bytes int64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), field+":")
-	_, _ = fmt.Sscan(rest, &bytes)
-	return bytes << 10
-}
-
-func (g *subject) peak() int64 { return memory(g.cmd.Process.Pid, "VmHWM") }
-
-// providers returns a size of each of the gateway's provider processes.
-func (g *subject) providers(field string) (sizes []int64) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", g.cmd.Process.Pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list) // a thread may have ended
-		for child := range strings.FieldsSeq(string(text)) {
-			pid, _ := strconv.Atoi(child)
-			sizes = append(sizes, memory(pid, field))
-		}
-	}
-	return sizes
-}
-
-// peakTogether adds up the most that the gateway and its one provider process have each held.
-func (g *subject) peakTogether() int64 {
-	sizes := g.providers("VmHWM")
-	if len(sizes) != 1 {
-		g.Fatalf("the gateway has %d provider processes, so their peak is not known", len(sizes))
-	}
-	return g.peak() + sizes[0]
-}
-
 // floor is a warm provider with no gateway in front of it.
 type floor struct {
 	*tofu.Provider
@@ -190,13 +158,13 @@ func (f floor) createInteger(int, int) error {
 	return f.create(map[string]cty.Value{"min": cty.NumberIntVal(1), "max": cty.NumberIntVal(1000000)})
 }
 
-// reference is the tofu CLI in an initialised directory. Its settings are the default, but for env.
+// reference is the tofu CLI in an initialised directory. Its providers log nothing, as the gateway's do not.
 type reference struct{ workspace }
 
 // newReference declares so many of random_integer.
-func (b bench) newReference(count int, env ...string) reference {
-	r := reference{newDefaultWorkspace(b, "tofu", env...)}
-	r.write("main.tf", fmt.Sprintf("resource \"random_integer\" \"n\" {\ncount = %d\nmin = 1\nmax = 1000000\n}\n", count))
+func (b bench) newReference(count int) reference {
+	r := reference{newDefaultWorkspace(b, "tofu", logsOff)}
+	r.write("main.tf", fmt.Sprintf("resource \"random_integer\" \"n\" {\ncount = %d\nmin = 1\nmax = 1000000 + count.index\n}\n", count))
 	r.tofu("init")
 	return r
 }

@@ -1,99 +1,146 @@
 package e2e
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/tofugate/tofugate/internal/testprovider/backend"
+	"github.com/tofugate/tofugate/internal/testenv"
 )
 
-// benchNeighbours times a quiet namespace alone, and then beside one that floods and 30 that are stalled.
-// Each has a process of its own, and the pool has its default 20 places.
-func benchNeighbours(b bench) {
-	const flooders = 4 * manyCallers
-	stalled := b.scale(30)
-	server := backend.New(b, backend.Options{})
-	g := b.serve(b.newSite("sandbox: auto\n" + b.newStore() +
-		tenantProvider(fmt.Sprintf("config: {url: %q, token: any, label: '${ns}'}\nresources: {test_object: {}}", server.URL))))
-	defer g.stop()
-	g.connect(1 + flooders + stalled)
-	create := func(caller int, namespace string) error {
-		return g.callers[caller].send(http.MethodPost, "/v1/namespaces/"+namespace+"/resources/test_object", named(namespace[:5]), http.StatusCreated)
+// tenancy is many namespaces on two replicas. A rule puts a field of each one's secret into its objects, so
+// that an answer shows whose secret it was made with.
+type tenancy struct {
+	bench
+	replicas            []*subject
+	namespaces, records int
+}
+
+func teamOf(namespace int) string { return "team-" + recordName(namespace) }
+
+func (b bench) newTenancy() *tenancy {
+	t := &tenancy{bench: b, namespaces: b.scale(1000), records: max(b.scale(100), manyCallers)}
+	v := testenv.Vault(b)
+	for i := range t.namespaces {
+		v.Write(b, fmt.Sprint("secret/data/tenants/t", i), vaultFields{"data": vaultFields{"token": "token-" + recordName(i), "team": teamOf(i)}})
 	}
-	quiet := func(t *timing) {
-		for range b.scale(300) {
-			time.Sleep(10 * time.Millisecond)
-			b.measure(t, 1, 1, func(int, int) error { return create(0, "quiet") })
+	config := b.newStore() + fmt.Sprintf(`vault: {address: %q, auth: {token_file: token}}
+providers:
+  random:
+    source: hashicorp/random
+    credentials: {vault: {path: "secret/tenants/${ns}"}, public: [team]}
+    env: {TOKEN: "${secret.token}"}
+    pool: {max_processes: %d}
+    resources: {random_integer: {attributes: {seed: {value: "${secret.team}"}}}}`, v.Address, b.scale(100))
+	for range 2 {
+		s := b.newSite(config)
+		s.write("token", v.Token)
+		t.replicas = append(t.replicas, b.serve(s))
+	}
+	return t
+}
+
+// send goes to the replica that a load balancer would, if it hashed on the namespace.
+func (t *tenancy) send(caller, namespace int, method, path, body string, status int) error {
+	c := t.replicas[namespace%2].callers[caller]
+	err := c.send(method, fmt.Sprintf("/v1/namespaces/t%d/resources/random_integer%s", namespace, path), body, status)
+	if err == nil && !bytes.Contains(c.body.Bytes(), []byte(teamOf(namespace))) {
+		err = fmt.Errorf("%s %s in t%d was not answered with its own secret: %.500s", method, path, namespace, &c.body)
+	}
+	return err
+}
+
+// traffic is one caller's calls. Each has records of its own, so that no two conflict.
+func (t *tenancy) traffic(caller int, until time.Time) (reads, writes []time.Duration, err error) {
+	random := rand.New(rand.NewPCG(1, uint64(caller)))
+	popular := rand.NewZipf(random, 1.1, 1, uint64(t.namespaces-1))
+	for n := 0; err == nil && (time.Now().Before(until) || n < 10); n++ {
+		namespace, own, sent := int(popular.Uint64()), caller+manyCallers*random.IntN(t.records/manyCallers), time.Now()
+		switch n % 10 {
+		case 0, 5:
+			spec := fmt.Sprintf(`{"spec": {"min": 1, "max": %d}}`, 2000000+n)
+			err = t.send(caller, namespace, http.MethodPut, "/"+recordName(own)+"?allow_replace=true", spec, http.StatusOK)
+			writes = append(writes, time.Since(sent))
+		case 1:
+			err = t.send(caller, namespace, http.MethodGet, "", "", http.StatusOK)
+		default:
+			err = t.send(caller, namespace, http.MethodGet, "/"+recordName(own), "", http.StatusOK)
+			reads = append(reads, time.Since(sent))
 		}
 	}
-	var alone, beside timing
-	must(b, create(0, "quiet"))
-	quiet(&alone)
+	return reads, writes, err
+}
 
-	var neighbours sync.WaitGroup
-	var stop atomic.Bool
-	var flooded atomic.Int64
-	run := func(work func() error) {
-		neighbours.Go(func() {
-			if err := work(); err != nil {
-				b.Error(err)
-			}
-		})
+// benchTenants fills 1,000 namespaces, and then gives them skewed traffic for ten minutes.
+func benchTenants(b bench) {
+	b.needProc()
+	b.store = "PostgreSQL"
+	t := b.newTenancy()
+	var filling timing
+	b.measure(&filling, manyCallers, t.namespaces*t.records, func(caller, number int) error {
+		return t.send(caller, number/t.records, http.MethodPut, "/"+recordName(number%t.records), integerSpec, http.StatusCreated)
+	})
+	b.report(figure{work: "Filling 1,000 namespaces with 100 records each, on two replicas", measured: filling.throughput() + "; none failed"})
+
+	length := 10 * time.Minute / time.Duration(b.divisor)
+	var gateways, providers, processes []int64
+	var reads, writes [manyCallers][]time.Duration
+	var failures [manyCallers]error
+	startsBefore, start := t.starts(), time.Now()
+	sampling(length/120, func() {
+		var own int64
+		var theirs []int64
+		for _, g := range t.replicas {
+			own, theirs = own+memory(g.cmd.Process.Pid, "RssAnon"), append(theirs, g.providers("RssAnon")...)
+		}
+		gateways, providers, processes = append(gateways, own), append(providers, sum(theirs)), append(processes, int64(len(theirs)))
+	}, func() {
+		var callers sync.WaitGroup
+		for caller := range manyCallers {
+			callers.Go(func() { reads[caller], writes[caller], failures[caller] = t.traffic(caller, start.Add(length)) })
+		}
+		callers.Wait()
+	})
+	must(b, errors.Join(failures[:]...))
+	took := time.Since(start).Seconds()
+	for _, row := range []struct {
+		work, reference string
+		calls           []time.Duration
+	}{
+		{"Ten minutes of skewed traffic to them: GETs", "", slices.Concat(reads[:]...)},
+		{"Replacements in that", thousands(t.starts()-startsBefore) + " started a process", slices.Concat(writes[:]...)},
+	} {
+		all := timing{calls: row.calls, rates: []float64{float64(len(row.calls)) / took}}
+		b.report(figure{work: row.work, measured: all.throughput() + "; none of " + thousands(len(row.calls)) + " failed", reference: row.reference})
 	}
-	var stalls []*backend.Injection
-	for i := range stalled {
-		stalls = append(stalls, server.Inject(backend.Fault{Method: http.MethodPost, Name: "stall", Stall: true}))
-		run(func() error { return create(1+flooders+i, fmt.Sprint("stalled", i)) })
-	}
-	for _, stall := range stalls {
-		<-stall.Arrived
-	}
-	must(b, create(1, "flood"))
-	start := time.Now()
-	for i := range flooders {
-		run(func() (err error) {
-			for ; err == nil && !stop.Load(); flooded.Add(1) {
-				err = create(1+i, "flood")
-			}
-			return err
-		})
-	}
-	quiet(&beside)
-	rate := quantity{float64(flooded.Load()) / time.Since(start).Seconds(), "/s"}
-	stop.Store(true)
-	for _, stall := range stalls {
-		stall.Release()
-	}
-	neighbours.Wait()
+	b.reportFlat("The two gateways' own memory, in the last two minutes", gateways)
+	b.reportFlat(fmt.Sprintf("That of their %d provider processes", quantile(processes, .5)), providers)
+}
+
+// reportFlat holds the last fifth of some samples against the second, by which the caches are full.
+func (b bench) reportFlat(work string, sizes []int64) {
+	fifth := len(sizes) / 5
+	early, late := quantile(sizes[fifth:max(2*fifth, 1)], .5), quantile(sizes[4*fifth:], .5)
 	b.report(figure{
-		work: "A quiet namespace's create, beside 30 that are stalled and 64 callers in another", measured: beside.latency() + "; none failed",
-		reference: "alone " + alone.latency() + "; the flood made " + rate.String(), result: times(beside.median(), alone.median()), target: atMost(3),
+		work: work, measured: megabytes(late).String() + "; at most " + megabytes(slices.Max(sizes)).String(),
+		reference: "in minutes 3 and 4: " + megabytes(early).String(), result: times(late, early), target: atMost(1.1),
 	})
 }
 
-// benchSandbox has two namespaces take turns on one place, so that each call starts a process.
-func benchSandbox(b bench) {
-	b.needProc()
-	b.store = "SQLite"
-	coldStarts := func(mode string) func(int, int) error {
-		g := b.serve(b.newSite("sandbox: " + mode + `
-providers:
-  random: {source: hashicorp/random, env: {TENANT: "${ns}"}, pool: {max_processes: 1}, resources: {random_integer: {}}}`))
-		return func(_, number int) error {
-			return g.callers[0].send(http.MethodPost, fmt.Sprintf("/v1/namespaces/t%d/resources/random_integer", number%2), integerSpec, http.StatusCreated)
-		}
+// starts counts the provider processes that the replicas have started.
+func (t *tenancy) starts() (n int) {
+	for _, g := range t.replicas {
+		n += g.starts()
 	}
-	var with, without timing
-	confined, loose := coldStarts("required"), coldStarts("off")
-	for range b.rounds {
-		b.measure(&with, 1, b.scale(6), confined)
-		b.measure(&without, 1, b.scale(6), loose)
-	}
-	b.report(figure{
-		work: "What the sandbox adds to a cold start", measured: with.latency(), reference: "without it " + without.latency(),
-		result: quantity{(with.median() - without.median()).Seconds() * 1000, " ms"}, target: atMost(15),
-	})
+	return n
+}
+
+func (g *subject) starts() int {
+	return strings.Count(readText(g, g.site.dir+"/log"), "started a provider process")
 }

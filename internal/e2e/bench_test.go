@@ -24,8 +24,13 @@ var workloads = []struct {
 	{"get", onEachStore(benchGet)},
 	{"stack", onEachStore(benchStack)},
 	{"large-stack", onEachStore(benchLargeStack)},
+	{"large-reads", onEachStore(benchLargeReads)},
+	{"large-values", benchLargeValues},
+	{"large-trail", benchLargeTrail},
 	{"records", onEachStore(benchRecords)},
 	{"namespaces", benchNamespaces},
+	{"tenants", benchTenants},
+	{"slow-call", benchSlowCall},
 	{"neighbours", onEachStore(benchNeighbours)},
 	{"sandbox", benchSandbox},
 	{"aws", benchAWS},
@@ -107,6 +112,14 @@ func (b bench) onSQLite(t target) target {
 		return target{}
 	}
 	return t
+}
+
+// either is the figure for this run's store.
+func (b bench) either(sqlite, postgres float64) float64 {
+	if b.store == "PostgreSQL" {
+		return postgres
+	}
+	return sqlite
 }
 
 func (b bench) needProc() {
