@@ -214,9 +214,15 @@ func (s *Store) Expire(ctx context.Context, before time.Time) error {
 	return ctx.Err()
 }
 
-// Cancel asks a running operation to start nothing new. Its replica sees that in Operation.
+// Cancel asks a running operation to start nothing new. Its replica sees that in Canceled.
 func (s *Store) Cancel(ctx context.Context, operation string) error {
 	return s.db.write(ctx, "cancel", statement{
 		query: `UPDATE operations SET canceled = TRUE WHERE id = $1 AND status = 'running'`, args: []any{operation},
 	})
+}
+
+// Canceled reports whether an operation has been cancelled.
+func (s *Store) Canceled(ctx context.Context, operation string) (canceled bool, err error) {
+	err = s.db.row(ctx, "canceled", `SELECT canceled FROM operations WHERE id = $1`, []any{operation}, &canceled)
+	return canceled, err
 }

@@ -59,9 +59,9 @@ func merge(all []*sharedCommit) store.Transition {
 // since that request may have reached another replica, and says no if the store does not answer.
 func (o *Operation) Canceled() (canceled bool) {
 	o.looks.Do(&canceled, func(all []*bool) {
-		row, err := o.journal.Operation(context.Background(), o.ID) // a query that is cut off costs its connection
+		seen, err := o.journal.db.Canceled(context.Background(), o.ID) // a query that is cut off costs its connection
 		for _, answer := range all {
-			*answer = err == nil && row.Canceled
+			*answer = err == nil && seen
 		}
 	})
 	return canceled

@@ -29,19 +29,24 @@ func execute(ctx context.Context, tasks []*task, work func(*task) error, halts f
 	}
 	waiting, next := dependents(tasks)
 	ready := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return waiting[t] > 0 })
-	all, done := results{}, make(chan result)
-	running, halted := 0, false
-	for {
-		for len(ready) > 0 && running < parallelism && !halted {
-			t := ready[0]
-			ready = ready[1:]
-			running++
-			go func() {
+	all, todo, done := results{}, make(chan *task, parallelism), make(chan result, parallelism)
+	defer close(todo)
+	for range min(parallelism, len(tasks)) { // a goroutine for each task would have to grow its stack anew
+		go func() {
+			for t := range todo {
 				finish := fair.Run(ctx)
 				err := problem.Catch(func() error { return work(t) })
 				finish()
 				done <- result{t, err}
-			}()
+			}
+		}()
+	}
+	running, halted := 0, false
+	for {
+		for len(ready) > 0 && running < parallelism && !halted {
+			todo <- ready[0]
+			ready = ready[1:]
+			running++
 		}
 		if running == 0 {
 			return all
