@@ -291,8 +291,15 @@ func (x *exporter) configText() []byte {
 	return hclwrite.Format(f.Bytes())
 }
 
-// set adds an attribute whose expression is given as text. SetAttributeRaw would first look through all the others.
-func set(body *hclwrite.Body, name, expression string) {
-	body.AppendUnstructuredTokens(hclwrite.Tokens{{Type: hclsyntax.TokenIdent, Bytes: []byte(name + " = " + expression)}})
+// set writes an attribute whose expression is given as text.
+func set(body *hclwrite.Body, name, expression string) { body.SetAttributeRaw(name, raw(expression)) }
+
+// add is set for a name that the body lacks. It does not look through all the others first.
+func add(body *hclwrite.Body, name, expression string) {
+	body.AppendUnstructuredTokens(raw(name + " = " + expression))
 	body.AppendNewline()
+}
+
+func raw(text string) hclwrite.Tokens {
+	return hclwrite.Tokens{{Type: hclsyntax.TokenIdent, Bytes: []byte(text)}}
 }

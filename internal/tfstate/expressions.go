@@ -112,7 +112,7 @@ func (s *scope) target(e *document.Expr, reads map[*block]bool) (string, bool) {
 		n.text, n.ok = s.translate(e, n.reads)
 		if plain := e.Static() && len(n.text) <= 80 && !strings.Contains(n.text, "\n"); n.ok && !plain {
 			name := s.name("local", s.prefix+strings.TrimPrefix(e.Name(), "local."))
-			set(s.locals.Body(), name, n.text)
+			add(s.locals.Body(), name, n.text)
 			if v, ok := s.evaluate(n.text); ok {
 				s.values["local."+name] = v
 			}

@@ -77,7 +77,7 @@ func (v value) items() []value {
 func (v value) entries() []value {
 	var entries []value
 	written, state, parts := v.node.Lookup(), v.state.Lookup(), v.parts()
-	add := func(f *catalog.Field, key, as string) {
+	put := func(f *catalog.Field, key, as string) {
 		entry := v.below(f, key, as, keyStep(v.field, key))
 		entry.node, entry.state, entry.expr = written(as), state(key), parts[as]
 		if entry.node.IsNull() && f != nil && f.Ruled() {
@@ -89,18 +89,18 @@ func (v value) entries() []value {
 		for _, f := range v.field.Fields {
 			switch {
 			case !v.copied:
-				add(f, f.Name, f.As)
+				put(f, f.Name, f.As)
 			case f.Settable || f.Ruled():
-				add(f, f.Name, f.Name)
+				put(f, f.Name, f.Name)
 			}
 		}
 	}
 	for _, entry := range v.node.Fields {
 		switch {
 		case v.field == nil || v.is(catalog.Any):
-			add(nil, entry.Key, entry.Key)
+			put(nil, entry.Key, entry.Key)
 		case v.is(catalog.Map) && v.field.Named(entry.Key) == v.field.Element:
-			add(v.field.Element, entry.Key, entry.Key)
+			put(v.field.Element, entry.Key, entry.Key)
 		}
 	}
 	return entries
