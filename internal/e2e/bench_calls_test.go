@@ -96,19 +96,28 @@ func benchRole(b bench) {
 func benchGet(b bench) {
 	g := b.serveRandom()
 	defer g.stop()
-	b.unmeasured(manyCallers, b.scale(1000), g.create)
 	health := func(caller, _ int) error {
 		return g.callers[caller].send(http.MethodGet, "/healthz", "", http.StatusOK)
 	}
-	var gets, probes timing
-	for range b.rounds {
-		b.measure(&probes, manyCallers, b.scale(8000), health)
-		b.measure(&gets, manyCallers, b.scale(4000), g.get)
+	for _, row := range []struct {
+		work    string
+		records int // more than the row before
+		target  target
+	}{
+		{"GETs from 16 callers, of 1,000 records", 1000, atLeast(b.either(40, 30))},
+		{"The same, of 5,000 in turn, so that no answer is reused", 4000, target{}},
+	} {
+		b.unmeasured(manyCallers, b.scale(row.records), g.create)
+		var gets, probes timing
+		for range b.rounds {
+			b.measure(&probes, manyCallers, b.scale(8000), health)
+			b.measure(&gets, manyCallers, b.scale(4000), g.get)
+		}
+		b.report(figure{
+			work: row.work, measured: gets.throughput(), reference: "`/healthz` " + probes.throughput(),
+			result: percent(gets.rate(), probes.rate()), target: row.target,
+		})
 	}
-	b.report(figure{
-		work: "GETs from 16 callers", measured: gets.throughput(), reference: "`/healthz` " + probes.throughput(),
-		result: percent(gets.rate(), probes.rate()), target: atLeast(b.either(40, 30)),
-	})
 }
 
 // benchRecords fills a store, and holds it against one that stays small.

@@ -20,7 +20,7 @@ const mostGrowth = 12
 // cost is what some work takes at one size.
 type cost struct {
 	timing
-	peak int64 // of the gateway, with that of the CLI if the work runs it
+	peak int64 // what the gateway holds more than at its start, and the CLI's own memory if the work runs it
 }
 
 func (c *cost) String() string { return c.latency() + "; " + megabytes(c.peak).String() }
@@ -31,7 +31,7 @@ func (c *cost) add(g *subject, work func() int64) {
 	g.forgetPeak()
 	var outside int64
 	g.measure(&c.timing, 1, 1, func(int, int) error { outside = work(); return nil })
-	c.peak = max(c.peak, g.peak()+outside)
+	c.peak = max(c.peak, g.peak()-g.idle+outside, 1)
 }
 
 // reportGrowth has the growth of time as its result, or that of memory if it is more.
@@ -47,7 +47,7 @@ func (g *subject) runCLI(args ...string) (peak int64) {
 	cmd := g.site.command(append(args, "--url", "http://"+g.address, "--token", "key-of-bench", "-n", "acme")...)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	must(g, cmd.Start())
-	sampling(20*time.Millisecond, func() { peak = max(peak, memory(cmd.Process.Pid, "VmHWM")) }, func() {
+	sampling(20*time.Millisecond, func() { peak = max(peak, memory(cmd.Process.Pid, "RssAnon")) }, func() {
 		if err := cmd.Wait(); err != nil {
 			g.Fatalf("%s: %v\n%.2000s", args[0], err, &output)
 		}
@@ -113,7 +113,7 @@ func benchLargeReads(b bench) {
 			return 0
 		}},
 		{work: "Every page of operations: that apply, and 1,000 on small stacks", rounds: b.rounds, do: func(g *subject, size int) int64 {
-			g.readAll(base+"operations", 1+size/10)
+			g.readAll(base+"operations", 1+size/10+b.fewRounds()) // each export is one too
 			return 0
 		}},
 	}
@@ -171,10 +171,7 @@ func benchLargeValues(b bench) {
 			}
 			g.stop()
 		}
-		b.report(figure{
-			work: w.work + ": made, put again, read and deleted", measured: costs[1].String(), reference: "at a tenth: " + costs[0].String(),
-			result: times(costs[1].median(), costs[0].median()), target: atMost(mostGrowth),
-		})
+		b.reportGrowth(w.work+": made, put again, read and deleted", &costs[0], &costs[1])
 		b.report(figure{work: "The provider's CPU time in that", reference: provider[1].latency() + "; at a tenth: " + provider[0].latency(),
 			result: times(provider[1].median(), provider[0].median())})
 		b.report(figure{work: "The gateway's", measured: own[1].latency(), reference: "at a tenth: " + own[0].latency(),

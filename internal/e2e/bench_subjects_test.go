@@ -35,6 +35,7 @@ type subject struct {
 	cmd     *exec.Cmd
 	address string
 	startup time.Duration // until it was ready
+	idle    int64         // its resident memory then
 	callers []*connection
 	made    atomic.Int64
 	stop    func()
@@ -42,7 +43,7 @@ type subject struct {
 
 func (b bench) newSite(config string, env ...string) *site {
 	return newSite(b, "wait: 10m\n"+callerTokens("bench")+
-		`  grants: [{subjects: [bench], namespaces: ["*"], types: ["*"], allow: [write, admin]}]`+"\n"+config, env...)
+		`  grants: [{subjects: [bench], namespaces: ["*"], types: ["*"], allow: [write, admin, reveal]}]`+"\n"+config, env...)
 }
 
 // serveRandom starts a gateway for random_integer on an empty store. The caller stops it.
@@ -75,7 +76,7 @@ func (b bench) serve(s *site) *subject {
 			b.Fatalf("the gateway did not become ready:\n%s", text)
 		}
 	}
-	g.startup = time.Since(start)
+	g.startup, g.idle = time.Since(start), memory(g.cmd.Process.Pid, "VmRSS")
 	g.connect(manyCallers)
 	return g
 }
