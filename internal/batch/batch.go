@@ -18,7 +18,7 @@ type group[T any] struct {
 }
 
 // Do returns once a call that began after it has dealt with the item. Calls run one at a time, and get
-// their items in the order of arrival. Each is that of its first item.
+// their items in the order of arrival. Of those who share a call, only the first one's function is run.
 func (q *Queue[T]) Do(item T, call func([]T)) {
 	g, first := q.join(item)
 	if !first {

@@ -33,6 +33,7 @@ func TestAnAnswerIsReusedOnlyWhileItIsTrue(t *testing.T) {
 	twice().has("/state/value", "3").headed("ETag", etag)
 
 	reader.reconfigure(config("{attributes: {value: {as: worth}}}"))
+	reader.client = newClient(t, reader.url) // which holds answers to the new OpenAPI document
 	twice().has("/state/worth", "3").lacks("/state/value")
 
 	writer.delete(path).is(204)

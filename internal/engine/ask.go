@@ -132,8 +132,8 @@ func (p *planner) validateAndPlan(ctx context.Context, s *session, req tofu.Plan
 	return nil, refusal
 }
 
-// configSum is as Validated in a record. It is empty for a config with a write-only value, of which nothing
-// may be stored.
+// configSum returns a digest of a config and of the provider's build, for a record's Validated. It is empty
+// for a config with a write-only value, of which nothing may be stored.
 func configSum(t *catalog.Type, config cty.Value) string {
 	if t.HasWriteOnly(config) {
 		return ""
