@@ -13,6 +13,7 @@
 package backend
 
 import (
+	"cmp"
 	"maps"
 	"net/http/httptest"
 	"slices"
@@ -98,15 +99,26 @@ type Backend struct {
 	once    sync.Once
 
 	mu      sync.Mutex
-	objects []Object
+	objects map[string]entry    // By id.
+	ids     map[string][]string // Of the objects, by name.
 	lastID  int
 	ledger  []Request
-	faults  []*Injection
+	faults  map[string][]*Injection // By the name that they match, which may be empty.
+	clock   int                     // Counts the objects and the faults that were added, to keep their order.
+}
+
+// An entry is an object, and when it was first stored.
+type entry struct {
+	Object
+	added int
 }
 
 // New starts a backend on loopback, which lasts until the test ends.
 func New(t testing.TB, options Options) *Backend {
-	b := &Backend{options: options, closing: make(chan struct{})}
+	b := &Backend{
+		options: options, closing: make(chan struct{}),
+		objects: map[string]entry{}, ids: map[string][]string{}, faults: map[string][]*Injection{},
+	}
 	b.server = httptest.NewServer(b.routes())
 	b.URL = b.server.URL
 	t.Cleanup(b.Close)
@@ -123,11 +135,14 @@ func (b *Backend) Close() {
 func (b *Backend) Objects() []Object {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	var objects []Object
-	for _, o := range b.objects {
-		objects = append(objects, o.clone())
-	}
-	return objects
+	return b.all()
+}
+
+// Named is Objects for those with one name. Its cost does not grow with the rest.
+func (b *Backend) Named(name string) []Object {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.named(name)
 }
 
 // Ledger returns every request so far, in the order of arrival.
@@ -157,28 +172,38 @@ func (b *Backend) put(o Object) Object {
 		b.lastID++
 		o.ID = "obj-" + strconv.Itoa(b.lastID)
 	}
-	if i := b.index(o.ID); i >= 0 {
-		b.objects[i] = o.clone()
-	} else {
-		b.objects = append(b.objects, o.clone())
+	stored, ok := b.objects[o.ID]
+	if !ok {
+		b.clock++
+		stored.added = b.clock
 	}
+	b.delete(o.ID)
+	b.objects[o.ID] = entry{o.clone(), stored.added}
+	b.ids[o.Name] = append(b.ids[o.Name], o.ID)
 	return o
 }
 
 func (b *Backend) delete(id string) {
-	b.objects = slices.DeleteFunc(b.objects, func(o Object) bool { return o.ID == id })
-}
-
-func (b *Backend) index(id string) int {
-	return slices.IndexFunc(b.objects, func(o Object) bool { return o.ID == id })
-}
-
-func (b *Backend) named(name string) []Object {
-	found := []Object{}
-	for _, o := range b.objects {
-		if o.Name == name {
-			found = append(found, o)
-		}
+	if stored, ok := b.objects[id]; ok {
+		b.ids[stored.Name] = slices.DeleteFunc(b.ids[stored.Name], func(other string) bool { return other == id })
+		delete(b.objects, id)
 	}
-	return found
+}
+
+func (b *Backend) all() []Object {
+	return b.appendOldestFirst(nil, slices.Collect(maps.Keys(b.objects)))
+}
+
+// named is never nil, so that its JSON is a list.
+func (b *Backend) named(name string) []Object {
+	return b.appendOldestFirst([]Object{}, b.ids[name])
+}
+
+// appendOldestFirst sorts ids in place.
+func (b *Backend) appendOldestFirst(objects []Object, ids []string) []Object {
+	slices.SortFunc(ids, func(x, y string) int { return cmp.Compare(b.objects[x].added, b.objects[y].added) })
+	for _, id := range ids {
+		objects = append(objects, b.objects[id].clone())
+	}
+	return objects
 }

@@ -42,6 +42,7 @@ type Injection struct {
 	Arrived <-chan struct{}
 
 	fault    Fault
+	added    int
 	backend  *Backend
 	released <-chan struct{}
 	arrive   func()
@@ -55,7 +56,9 @@ func (b *Backend) Inject(f Fault) *Injection {
 	in.released, in.release = signal()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.faults = append(b.faults, in)
+	b.clock++
+	in.added = b.clock
+	b.faults[f.Name] = append(b.faults[f.Name], in)
 	return in
 }
 
@@ -73,12 +76,15 @@ func (in *Injection) Release() {
 }
 
 func (b *Backend) withdraw(in *Injection) {
-	b.faults = slices.DeleteFunc(b.faults, func(other *Injection) bool { return other == in })
+	name := in.fault.Name
+	b.faults[name] = slices.DeleteFunc(b.faults[name], func(other *Injection) bool { return other == in })
 }
 
 // takeFault returns the fault for a request, or nil. The caller holds the lock.
 func (b *Backend) takeFault(r Request) *Injection {
-	for _, in := range b.faults {
+	candidates := slices.Concat(b.faults[""], b.faults[r.Name])
+	slices.SortFunc(candidates, func(x, y *Injection) int { return cmp.Compare(x.added, y.added) })
+	for _, in := range candidates {
 		if in.fault.matches(r) {
 			if !in.fault.Every {
 				b.withdraw(in)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 )
@@ -31,7 +30,7 @@ func (b *Backend) routes() http.Handler {
 		return answer{http.StatusOK, b.named(sent.Name), Read}
 	}))
 	mux.Handle("GET /search", b.handle(func(Object) answer {
-		return answer{http.StatusOK, slices.Clone(b.objects), Read}
+		return answer{http.StatusOK, b.all(), Read}
 	}))
 	mux.Handle("GET /objects/{id}", b.handleStored(func(stored, _ Object) answer {
 		return answer{http.StatusOK, stored, Read}
@@ -68,8 +67,8 @@ func (b *Backend) create(sent Object) answer {
 // handleStored is handle for a route that names an object.
 func (b *Backend) handleStored(do func(stored, sent Object) answer) http.Handler {
 	return b.handle(func(sent Object) answer {
-		if i := b.index(sent.ID); i >= 0 {
-			return do(b.objects[i], sent)
+		if stored, ok := b.objects[sent.ID]; ok {
+			return do(stored.Object, sent)
 		}
 		return refusal(http.StatusNotFound, "object not found")
 	})
@@ -110,8 +109,8 @@ func (b *Backend) handle(do commit) http.Handler {
 func (b *Backend) admit(r Request, sent Object) (int, *Injection) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if i := b.index(sent.ID); i >= 0 {
-		r.Name = b.objects[i].Name
+	if stored, ok := b.objects[sent.ID]; ok {
+		r.Name = stored.Name
 	}
 	r.Name = cmp.Or(r.Name, sent.Name)
 	b.ledger = append(b.ledger, r)
