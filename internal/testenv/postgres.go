@@ -84,6 +84,25 @@ func (s *PostgresServer) Start() {
 	check(s.t, s.start())
 }
 
+// Set changes settings that need no restart, each given as "name = value". They outlast a restart, and
+// a standby that is copied from the server has them too.
+func (s *PostgresServer) Set(settings ...string) {
+	s.t.Helper()
+	for _, setting := range settings {
+		check(s.t, s.exec(s.t.Context(), "ALTER SYSTEM SET "+setting))
+	}
+	check(s.t, s.exec(s.t.Context(), "SELECT pg_reload_conf()"))
+}
+
+// Dir is the server's data directory.
+func (s *PostgresServer) Dir() string { return filepath.Join(s.dir, "data") }
+
+// Checkpoint writes all that the server has in memory to its files.
+func (s *PostgresServer) Checkpoint() {
+	s.t.Helper()
+	check(s.t, s.exec(s.t.Context(), "CHECKPOINT"))
+}
+
 func newPostgres(initdb string) (*PostgresServer, error) {
 	s := &PostgresServer{Host: loopback, User: "postgres", Password: rand.Text(), bin: filepath.Dir(initdb)}
 	if err := s.place(); err != nil {

@@ -39,8 +39,10 @@ func startProcess(cmd *exec.Cmd, signal syscall.Signal, ready func(context.Conte
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
+	// Through a pipe, so that a server that can write to no file can still say so.
+	piped := struct{ io.Writer }{log}
+	cmd.Stdout, cmd.Stderr = piped, piped
+	cmd.WaitDelay = time.Second // for children that outlive it and hold the pipe
 	dieWithParent(cmd.SysProcAttr, signal)
 
 	p := &process{cmd: cmd, signal: signal, exited: make(chan struct{})}
@@ -50,6 +52,7 @@ func startProcess(cmd *exec.Cmd, signal syscall.Signal, ready func(context.Conte
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(p.exited)
+		defer log.Close()
 		err := cmd.Start()
 		started <- err
 		if err == nil {
@@ -61,10 +64,15 @@ func startProcess(cmd *exec.Cmd, signal syscall.Signal, ready func(context.Conte
 	}
 	if err := p.await(ready); err != nil {
 		p.stop()
-		output, _ := os.ReadFile(log.Name())
-		return nil, fmt.Errorf("starting %s: %w\n%s", cmd.Path, err, output)
+		return nil, fmt.Errorf("starting %s: %w\n%s", cmd.Path, err, p.output())
 	}
 	return p, nil
+}
+
+// output is what the process has printed so far.
+func (p *process) output() string {
+	text, _ := os.ReadFile(filepath.Join(p.cmd.Dir, "log")) // Gone only once its test has ended.
+	return string(text)
 }
 
 func (p *process) await(ready func(context.Context) error) error {

@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"syscall"
 	"testing"
 )
@@ -37,6 +39,29 @@ func Vault(t testing.TB) *VaultServer {
 
 // Stop kills the server. It can be called again.
 func (s *VaultServer) Stop() { s.process.stop() }
+
+// Seal makes the server answer 503 until Unseal.
+func (s *VaultServer) Seal(t testing.TB) {
+	t.Helper()
+	s.Write(t, "sys/seal", nil)
+}
+
+// unsealKey is how a server in development mode prints its only key.
+var unsealKey = regexp.MustCompile(`Unseal Key: (\S+)\n`)
+
+// Unseal brings a sealed server back, with its secrets and tokens.
+func (s *VaultServer) Unseal(t testing.TB) {
+	t.Helper()
+	var match []string
+	check(t, s.process.await(func(context.Context) error {
+		if match = unsealKey.FindStringSubmatch(s.process.output()); match == nil {
+			return errors.New("it has printed no unseal key")
+		}
+		return nil
+	}))
+	s.Write(t, "sys/unseal", map[string]any{"key": match[1]})
+	check(t, s.process.await(answersOK(s.Address+"/v1/secret/config", s.header())))
+}
 
 // Write posts data to an API path such as "secret/data/app", with the root
 // token, and fails the test if Vault refuses. It returns the answer's "data", or
