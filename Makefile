@@ -10,6 +10,8 @@ SEED       ?= 1
 OPERATIONS ?= 5000
 FAULTS     ?= 200
 LEASE      ?= 1s
+# A write to a stack or an instance takes many provider calls, so a long run has fewer of their clients.
+TREE_CLIENTS ?= $(shell [ $(OPERATIONS) -gt 20000 ] && echo 3 || echo 12)
 
 .PHONY: build run tools test bench chart chaos fuzz lint compat baseline generate
 
@@ -46,7 +48,7 @@ chart:
 
 # Under CI=true a missing part fails the run, which would otherwise be skipped.
 chaos: tools
-	CI=true go test ./internal/e2e -run '^TestChaos$$' -v -count=1 -timeout 1h \
+	CI=true go test ./internal/e2e -run '^TestChaos$$' -v -count=1 -timeout 4h -chaos.tree-clients=$(TREE_CLIENTS) \
 		-chaos.seed=$(SEED) -chaos.operations=$(OPERATIONS) -chaos.faults=$(FAULTS) -chaos.lease=$(LEASE)
 
 # `make fuzz FUZZTIME=10m` gives each target longer.

@@ -61,7 +61,8 @@ func (run *chaosRun) checkStandingRecords(c *client) {
 		told[record] = chaosRevisionsTold(events)
 	}
 	for _, ns := range run.namespaces {
-		for _, r := range slices.Concat(chaosList[wire.Resource](c, ns+"/resources"), chaosList[wire.Resource](c, ns+"/stacks")) {
+		standing := slices.Concat(chaosList[wire.Resource](c, ns+"/resources"), chaosList[wire.Resource](c, ns+"/stacks"))
+		chaosEach(standing, func(r wire.Resource) {
 			record := chaosPath(ns, r.Type, r.Name)
 			history := chaosList[chaosRevision](c, record+"/revisions")
 			slices.Reverse(history)
@@ -70,7 +71,9 @@ func (run *chaosRun) checkStandingRecords(c *client) {
 					"%s is at revision %d, with the history %v, but its events tell of %v", record, r.Revision, history, told[record])
 			}
 			run.checkRevisionsHideSecrets(c, record, history)
-			delete(told, record)
+		})
+		for _, r := range standing {
+			delete(told, chaosPath(ns, r.Type, r.Name))
 		}
 	}
 	for record, revisions := range told {

@@ -24,12 +24,33 @@ import (
 type chaosHeard struct {
 	mu     sync.Mutex
 	events []*wire.Event
+	ids    map[string]bool
 }
 
 func (h *chaosHeard) add(e *wire.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.events = append(h.events, e)
+	if h.ids == nil {
+		h.ids = map[string]bool{}
+	}
+	h.ids[e.ID] = true
+}
+
+func (h *chaosHeard) distinct() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.ids)
+}
+
+// await waits for so many different events. A follower may be far behind, so it gives up only once no new one comes.
+func (h *chaosHeard) await(events int) {
+	for had := h.distinct(); had < events; had = h.distinct() {
+		chaosAwait(patience, func() bool { return h.distinct() > had })
+		if h.distinct() == had {
+			return
+		}
+	}
 }
 
 func (h *chaosHeard) all() []*wire.Event {
@@ -165,10 +186,7 @@ func (run *chaosRun) readPages() (events []*wire.Event) {
 
 // check holds the stream to the pages: the same events in the same order, each once.
 func (s *chaosStream) check(paged []*wire.Event) {
-	last := paged[len(paged)-1].ID
-	chaosAwait(patience, func() bool {
-		return slices.ContainsFunc(s.all(), func(e *wire.Event) bool { return e.ID == last })
-	})
+	s.await(len(paged))
 	s.run.checkNoSecret(s.name, s.stop())
 	heard := s.all()
 	for i := range min(len(heard), len(paged)) {
@@ -184,10 +202,7 @@ func (s *chaosStream) check(paged []*wire.Event) {
 
 // check holds the deliveries to the pages, as a receiver has them that drops the ids that it has seen.
 func (w *chaosWebhook) check(paged []*wire.Event) {
-	chaosAwait(patience, func() bool {
-		first, _ := chaosWithoutRepeats(w.all())
-		return len(first) >= len(paged)
-	})
+	w.await(len(paged))
 	first, repeats := chaosWithoutRepeats(w.all())
 	for range repeats {
 		w.run.count("followers", "deliveries repeated")

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
@@ -14,7 +13,9 @@ import (
 var (
 	// With no import_id rule the backend takes a name twice, so that only the gateway prevents it.
 	_ = addChaosWorkload(func(run *chaosRun) chaosWorkload {
-		return &resourceChaos{run: run, namespace: "plain", backend: run.backend("plain", backend.Allow)}
+		w := &resourceChaos{run: run, namespace: "plain", backend: run.backend("plain", backend.Allow)}
+		run.holdCreate = w.holdCreate
+		return w
 	})
 	// An import_id rule says that a name finds one object, so its backend must see to that: an
 	// interrupted create may land after a retry has looked for it. A create that the gateway wrongly
@@ -38,6 +39,7 @@ type resourceChaos struct {
 
 // chaosResource is what a client has been told of a resource.
 type chaosResource struct {
+	replicas        []*chaosReplica // that its client knows
 	path            string
 	id, name, value string // of its object; id is empty once it is deleted
 	doubtful        bool   // its last write was not acknowledged, so the above say nothing
@@ -46,20 +48,23 @@ type chaosResource struct {
 
 func (w *resourceChaos) config() string { return "" }
 
+func (w *resourceChaos) clients() int { return *chaosClients }
+
 func (w *resourceChaos) client(name string, random *rand.Rand) func() {
 	var mine []*chaosResource
 	operations := 0
 	return func() {
 		operations++
 		key, roll, pick := fmt.Sprintf("%s-%d", name, operations), random.IntN(100), random.Int()
-		mine = slices.DeleteFunc(mine, func(r *chaosResource) bool { return r.doubtful || r.id == "" })
-		free := slices.DeleteFunc(slices.Clone(mine), (*chaosResource).resting)
-		if len(free) == 0 || roll < 30 {
-			mine = append(mine, w.create(key, roll%2 == 0))
+		at := chaosPickFree(mine, pick)
+		if at < 0 || roll < 30 {
+			if r := w.create(w.run.replicas, key, roll%2 == 0); r.stands() {
+				mine = append(mine, r)
+			}
 			return
 		}
-		r := free[pick%len(free)]
-		switch w.checkObject(r, w.backend.Objects()); {
+		r := mine[at]
+		switch w.checkObject(r); {
 		case roll < 65:
 			w.write(r, "update", key, http.MethodPut, r.path, r.name)
 		case roll < 82:
@@ -67,17 +72,31 @@ func (w *resourceChaos) client(name string, random *rand.Rand) func() {
 		default:
 			w.write(r, "delete", key, http.MethodDelete, r.path, r.name)
 		}
+		if !r.stands() {
+			mine[at] = mine[len(mine)-1]
+			mine = mine[:len(mine)-1]
+		}
 	}
 }
 
-// resting reports whether a try at the resource's last write is still unanswered.
-func (r *chaosResource) resting() bool {
-	return slices.ContainsFunc(r.tries, func(try <-chan *reply) bool { return len(try) == 0 })
+// chaosPickFree returns the index of the first resource from pick on that is not resting, or -1.
+func chaosPickFree(resources []*chaosResource, pick int) int {
+	for i := range resources {
+		if at := (pick%len(resources) + i) % len(resources); !resources[at].resting() {
+			return at
+		}
+	}
+	return -1
 }
 
+func (r *chaosResource) stands() bool { return !r.doubtful && r.id != "" }
+
+// resting reports whether a try at the resource's last write is still unanswered.
+func (r *chaosResource) resting() bool { return chaosUnanswered(r.tries) > 0 }
+
 // create leaves the record's name to the gateway unless named, so that only the key makes a retry safe.
-func (w *resourceChaos) create(key string, named bool) *chaosResource {
-	r, collection := new(chaosResource), w.namespace+"/resources/object"
+func (w *resourceChaos) create(replicas []*chaosReplica, key string, named bool) *chaosResource {
+	r, collection := &chaosResource{replicas: replicas}, w.namespace+"/resources/object"
 	if named {
 		r.path = collection + "/" + key
 		w.write(r, "create", key, http.MethodPut, r.path, key)
@@ -90,6 +109,29 @@ func (w *resourceChaos) create(key string, named bool) *chaosResource {
 	return r
 }
 
+// holdCreate makes one more resource, through one replica, and has the backend hold its answer back.
+// It is checked like any other.
+func (w *resourceChaos) holdCreate(r *chaosReplica) (end func()) {
+	for {
+		key := fmt.Sprint("held-", w.run.count("felt", "creates held open for a fault"))
+		stall := w.backend.Inject(backend.Fault{Method: http.MethodPost, Name: key, AfterCommit: true, Stall: true})
+		answered := make(chan struct{})
+		w.run.requests.Go(func() {
+			defer close(answered)
+			w.create([]*chaosReplica{r}, key, true)
+		})
+		select {
+		case <-stall.Arrived:
+			return stall.Release
+		case <-answered: // it was given up before its call, as when a lease lapses
+			stall.Release()
+		}
+		if w.run.t.Failed() {
+			w.run.t.FailNow()
+		}
+	}
+}
+
 // write gives the resource an object of this name, with the key as its value, or deletes it.
 func (w *resourceChaos) write(r *chaosResource, kind, key, method, path, name string) {
 	body := objectBody(name, key, w.findable, `"secret": `+quote(chaosSecret))
@@ -97,7 +139,7 @@ func (w *resourceChaos) write(r *chaosResource, kind, key, method, path, name st
 		body = ""
 	}
 	w.run.count("operations", kind)
-	answer := w.run.write(key, method, path, body)
+	answer := w.run.writeTo(r.replicas, key, method, path, body)
 	r.tries, r.doubtful = answer.tries, answer.reply == nil || answer.status >= 300
 	switch {
 	case answer.reply == nil:
@@ -116,18 +158,20 @@ func (w *resourceChaos) write(r *chaosResource, kind, key, method, path, name st
 			w.run.violated("an unknown outcome names its record", "%s", answer)
 		}
 	}
-	w.checkObject(r, w.backend.Objects())
+	w.checkObject(r)
 }
 
 // checkObject holds the backend to what the client has been told.
-func (w *resourceChaos) checkObject(r *chaosResource, objects []backend.Object) {
-	i := slices.IndexFunc(objects, func(o backend.Object) bool { return o.Name == r.name })
-	switch {
-	case r.doubtful, r.id == "" && i < 0:
-	case i < 0:
+func (w *resourceChaos) checkObject(r *chaosResource) {
+	if r.doubtful {
+		return
+	}
+	switch objects := w.backend.Named(r.name); {
+	case r.id == "" && len(objects) == 0:
+	case len(objects) == 0:
 		w.run.violated("every acknowledged write is there", "%s has no object", r.path)
-	case objects[i].ID != r.id || objects[i].Value != r.value:
-		w.run.violated("every acknowledged write is there", "%s was to have the id %q and the value %s, but the backend has %+v", r.path, r.id, r.value, objects[i])
+	case objects[0].ID != r.id || objects[0].Value != r.value:
+		w.run.violated("every acknowledged write is there", "%s was to have the id %q and the value %s, but the backend has %+v", r.path, r.id, r.value, objects[0])
 	}
 }
 
@@ -156,29 +200,30 @@ func (w *resourceChaos) records(c *client) (records []chaosRecord) {
 
 func (w *resourceChaos) check(c *client) {
 	records, objects := w.records(c), w.backend.Objects()
-	w.checkAcknowledged(records, objects)
+	w.checkAcknowledged(records)
 	w.checkMadeOnce()
 	w.checkAccountedFor(records, objects)
 
 	// Every record can be written again, and with the records go all the objects.
-	for _, record := range records {
+	chaosEach(records, func(record chaosRecord) {
 		w.run.count("at the end", record.status+" records")
-		w.dispose(record, objects)
-	}
+		w.dispose(record)
+	})
 	if left := w.backend.Objects(); len(left) > 0 {
 		w.run.violated("deleting every record leaves no object", "%d are left, such as %+v", len(left), left[0])
 	}
 }
 
-func (w *resourceChaos) checkAcknowledged(records []chaosRecord, objects []backend.Object) {
+func (w *resourceChaos) checkAcknowledged(records []chaosRecord) {
+	byPath := map[string]chaosRecord{}
+	for _, record := range records {
+		byPath[record.path] = record
+	}
 	for _, r := range w.resources {
-		if w.checkObject(r, objects); r.doubtful {
+		if w.checkObject(r); r.doubtful {
 			continue
 		}
-		var got, want chaosRecord
-		if i := slices.IndexFunc(records, func(record chaosRecord) bool { return record.path == r.path }); i >= 0 {
-			got = records[i]
-		}
+		got, want := byPath[r.path], chaosRecord{}
 		if r.id != "" {
 			want = chaosRecord{r.path, "ready", r.id, r.name, r.value}
 		}
@@ -206,9 +251,18 @@ func (w *resourceChaos) checkMadeOnce() {
 }
 
 func (w *resourceChaos) checkAccountedFor(records []chaosRecord, objects []backend.Object) {
+	recordedIDs, unknownNames := map[string]bool{}, map[string]bool{}
+	for _, r := range records {
+		recordedIDs[r.id] = true
+		if r.status == "unknown" {
+			unknownNames[r.name] = true
+		}
+	}
+	values := map[string]string{} // by id
 	for _, o := range objects {
+		values[o.ID] = o.Value
 		w.run.count("at the end", "objects")
-		if !slices.ContainsFunc(records, func(r chaosRecord) bool { return r.id == o.ID || r.status == "unknown" && r.name == o.Name }) {
+		if !recordedIDs[o.ID] && !unknownNames[o.Name] {
 			w.run.violated("every object has a record, or an unknown one", "%+v in %s", o, w.namespace)
 		}
 	}
@@ -216,28 +270,28 @@ func (w *resourceChaos) checkAccountedFor(records []chaosRecord, objects []backe
 		if r.status == "unknown" && w.findable {
 			w.run.violated("with an import_id rule, no unknown outlasts the retries", "%+v", r)
 		}
-		if r.status == "ready" && !slices.ContainsFunc(objects, func(o backend.Object) bool { return o.ID == r.id && o.Value == r.value }) {
+		if value, found := values[r.id]; r.status == "ready" && (!found || value != r.value) {
 			w.run.violated("every ready record has its object", "%+v", r)
 		}
 	}
 }
 
 // dispose deletes a record, after resolving it as an operator would if it is unknown.
-func (w *resourceChaos) dispose(r chaosRecord, objects []backend.Object) {
+func (w *resourceChaos) dispose(r chaosRecord) {
 	write := func(method, path, body string) {
 		if answer := w.run.write("end "+method+" "+r.path, method, path, body); answer.reply != nil && answer.status >= 300 {
 			w.run.violated("every record can be written again", "%s", answer)
 		}
 	}
-	switch i := slices.IndexFunc(objects, func(o backend.Object) bool { return o.Name == r.name }); {
+	switch objects := w.backend.Named(r.name); {
 	case r.status != "unknown":
-	case i < 0:
+	case len(objects) == 0:
 		w.run.count("unknown", "records with no object, forgotten")
 		write(http.MethodDelete, r.path+"?forget=true", "")
 		return
 	default:
 		w.run.count("unknown", "records with an object, adopted")
-		write(http.MethodPut, r.path, `{"import_id": `+quote(objects[i].ID)+`}`)
+		write(http.MethodPut, r.path, `{"import_id": `+quote(objects[0].ID)+`}`)
 	}
 	write(http.MethodDelete, r.path, "")
 }

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/tofugate/tofugate/internal/testenv"
 )
 
 // chaosSecret is the marker that every write sends as a sensitive value.
@@ -33,24 +33,18 @@ func (run *chaosRun) checkRevisionsHideSecrets(c *client, record string, history
 	}
 }
 
-// checkStoreFiles searches PostgreSQL's directory, whose write-ahead log also has the rows that are gone.
+// checkStoreFiles searches both servers' directories, whose write-ahead logs also have recent rows that are gone.
 func (run *chaosRun) checkStoreFiles() {
-	ctx := run.t.Context()
-	db, err := pgx.Connect(ctx, run.postgres.URL)
-	must(run.t, err)
-	defer db.Close(ctx)
-	var dir string
-	must(run.t, db.QueryRow(ctx, `SHOW data_directory`).Scan(&dir))
-	_, err = db.Exec(ctx, `CHECKPOINT`)
-	must(run.t, err)
-
-	sawEvents := false
-	run.readFiles(dir, func(path, content string) {
-		run.checkNoSecret(path, content)
-		sawEvents = sawEvents || strings.Contains(content, chaosCreated)
-	})
-	if !sawEvents {
-		run.t.Errorf("events are not sealed, but the search of %s finds none, so it would find no secret either", dir)
+	for _, server := range []*testenv.PostgresServer{run.store.primary, run.store.standby} {
+		server.Checkpoint()
+		sawEvents := false
+		run.readFiles(server.Dir(), func(path, content string) {
+			run.checkNoSecret(path, content)
+			sawEvents = sawEvents || strings.Contains(content, chaosCreated)
+		})
+		if !sawEvents {
+			run.t.Errorf("events are not sealed, but the search of %s finds none, so it would find no secret either", server.Dir())
+		}
 	}
 }
 

@@ -111,7 +111,18 @@ type chaosTree struct {
 	remains    bool // its create failed, and the answer said that a record is left
 }
 
+// everyPart names all that the tree's writes have asked for, in any generation.
+func (r *chaosTree) everyPart() []string {
+	parts := []string{"root", "left"}
+	for generation := range r.generation + 1 {
+		parts = append(parts, fmt.Sprint("right", generation), fmt.Sprint("crown", generation))
+	}
+	return parts
+}
+
 func (w *treeChaos) config() string { return w.entry }
+
+func (w *treeChaos) clients() int { return *chaosTreeClients }
 
 // client keeps to one tree at a time, so that even a short run gets past the creates.
 func (w *treeChaos) client(name string, random *rand.Rand) func() {
@@ -176,14 +187,14 @@ func (w *treeChaos) write(r *chaosTree, kind, key string) {
 			w.run.violated("one key has one outcome", "%s has the crown %q, but another try got %s", r.path, r.id, late)
 		}
 	}
-	w.checkObjects(r, w.backend.Objects())
+	w.checkObjects(r)
 }
 
 // checkObjects holds the backend to what the client has been told.
-func (w *treeChaos) checkObjects(r *chaosTree, objects []backend.Object) {
+func (w *treeChaos) checkObjects(r *chaosTree) {
 	got, ids := map[string]string{}, map[string]string{}
-	for _, o := range objects {
-		if part, ours := strings.CutPrefix(o.Name, r.name+"."); ours {
+	for _, part := range r.everyPart() {
+		for _, o := range w.backend.Named(r.name + "." + part) {
 			got[part], ids[part] = o.Value+" on "+o.Tags["below"], o.ID
 		}
 	}
@@ -199,30 +210,32 @@ func (w *treeChaos) checkObjects(r *chaosTree, objects []backend.Object) {
 }
 
 func (w *treeChaos) check(c *client) {
-	objects := w.backend.Objects()
-	for _, r := range w.trees {
-		w.checkObjects(r, objects)
-		record, want := c.get(r.path), "404"
-		if r.remains {
-			want = "failed"
-		} else if r.id != "" {
-			want = "ready"
-		}
-		if got := chaosField(record, "/status"); got != want && !r.doubtful {
-			w.run.violated("every acknowledged write is there", "want %s from %s", want, record)
-		}
-		if record.status == http.StatusNotFound {
-			continue
-		}
-		w.run.count("at the end", w.namespace+": "+chaosField(record, "/status"))
-		if answer := w.run.write("end "+r.name, http.MethodDelete, r.path, ""); answer.reply != nil && answer.status >= 300 {
-			w.run.violated("every record can be written again", "%s", answer)
-		}
-	}
+	chaosEach(w.trees, w.checkObjects)
+	chaosEach(w.trees, func(r *chaosTree) { w.checkAndDelete(c, r) })
 	if left := w.backend.Objects(); len(left) > 0 {
 		w.run.violated("deleting every record leaves no object", "%d are left, such as %+v", len(left), left[0])
 	}
 	w.checkLedger()
+}
+
+// checkAndDelete holds a tree's record to what the client has been told, and deletes it if it stands.
+func (w *treeChaos) checkAndDelete(c *client, r *chaosTree) {
+	record, want := c.get(r.path), "404"
+	if r.remains {
+		want = "failed"
+	} else if r.id != "" {
+		want = "ready"
+	}
+	if got := chaosField(record, "/status"); got != want && !r.doubtful {
+		w.run.violated("every acknowledged write is there", "want %s from %s", want, record)
+	}
+	if record.status == http.StatusNotFound {
+		return
+	}
+	w.run.count("at the end", w.namespace+": "+chaosField(record, "/status"))
+	if answer := w.run.write("end "+r.name, http.MethodDelete, r.path, ""); answer.reply != nil && answer.status >= 300 {
+		w.run.violated("every record can be written again", "%s", answer)
+	}
 }
 
 // checkLedger replays the backend's history. No object ever stands without those below it, and a
