@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -38,7 +39,7 @@ type report struct {
 type delivery struct {
 	*report
 	name string
-	// spool puts the report in the spool, once at most, and reports whether it is there.
+	// spool puts the report in the spool, unless it is there, and reports whether it now is.
 	spool func() bool
 	// spooled forbids any later spool, and reports whether there was one.
 	spooled func() bool
@@ -75,22 +76,29 @@ func (j *Journal) newDelivery(ctx context.Context, r *report) delivery {
 		}
 	}
 	d := delivery{report: r, name: store.NewID("")}
-	var once sync.Once
-	var there bool
+	var mu sync.Mutex
+	var there, closed, logged bool
 	d.spool = func() bool {
-		once.Do(func() {
-			err := j.db.Spool(d.name, record.Marshal(kept))
-			if err != nil {
-				j.log.ErrorContext(ctx, "cannot spool an outcome", "operation", kept.Transition.Operation.ID, "error", err)
-			}
-			there = err == nil
-		})
+		mu.Lock()
+		defer mu.Unlock()
+		if there || closed {
+			return there
+		}
+		err := j.db.Spool(d.name, record.Marshal(kept))
+		// A try that failed only at its last sync has left the file, whole.
+		there = err == nil || errors.Is(err, fs.ErrExist)
+		if !there && !logged { // a full disk may have room at a later try
+			logged = true
+			j.log.ErrorContext(ctx, "cannot spool an outcome", "operation", kept.Transition.Operation.ID, "error", err)
+		}
 		return there
 	}
 	timer := time.AfterFunc(spoolAfter, func() { d.spool() })
 	d.spooled = func() bool {
 		timer.Stop()
-		once.Do(func() {}) // waits for a spooling that is under way
+		mu.Lock() // waits for a spooling that is under way
+		defer mu.Unlock()
+		closed = true
 		return there
 	}
 	return d
