@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tofugate/tofugate/internal/doc"
@@ -8,15 +10,22 @@ import (
 
 // Derive returns the spec that describes an object: what a caller may set of it, less the empty
 // values that providers report for what was never set. Overrides names top-level attributes to
-// keep (true) or drop (false) regardless.
-func (t *Type) Derive(state cty.Value, overrides map[string]bool) *Spec {
+// keep (true) or drop (false) regardless. The nested fields in zeros keep their empty values.
+func (t *Type) Derive(state cty.Value, overrides map[string]bool, zeros ...*Field) *Spec {
+	var nested func(f *Field, v cty.Value) cty.Value
+	nested = func(f *Field, v cty.Value) cty.Value {
+		if f.omits(v) && !slices.Contains(zeros, f) {
+			return f.absent()
+		}
+		return f.rewrite(v, nested)
+	}
 	return &Spec{Value: t.Root().rewrite(state, func(f *Field, v cty.Value) cty.Value {
 		keep, overridden := overrides[f.Name]
 		switch {
 		case !overridden || !f.Settable:
-			return f.derive(v)
+			return nested(f, v)
 		case keep:
-			return f.rewrite(v, (*Field).derive)
+			return f.rewrite(v, nested)
 		default:
 			return f.absent()
 		}
@@ -24,11 +33,40 @@ func (t *Type) Derive(state cty.Value, overrides map[string]bool) *Spec {
 }
 
 func (f *Field) derive(v cty.Value) cty.Value {
-	optional := f.Name != "" && !f.Required
-	if !f.Settable || f.Withheld || optional && (zero(v) || f.Deprecated && f.Computed) {
+	if f.omits(v) {
 		return f.absent()
 	}
 	return f.rewrite(v, (*Field).derive)
+}
+
+// omits reports whether a derived spec leaves a value out.
+func (f *Field) omits(v cty.Value) bool {
+	optional := f.Name != "" && !f.Required
+	return !f.Settable || f.Withheld || optional && (zero(v) || f.Deprecated && f.Computed)
+}
+
+// Defaulted lists the nested attributes whose empty values in an object a plan fills in, as a provider's
+// default does. It counts values and follows no path, since the items of a set have none.
+func (t *Type) Defaulted(object, planned cty.Value) []*Field {
+	var empties []*Field
+	gained := map[*Field]int{}
+	count := func(state cty.Value, sign int) {
+		walk(t.Root(), state, "", func(f *Field, v cty.Value, _ string) bool {
+			switch {
+			case f == nil || !present(v) || !f.Settable || f.Withheld:
+				return false
+			case f.Name == "" || f.Nested || t.Root().named(f.Name) == f:
+			case !zero(v):
+				gained[f] += sign
+			case sign < 0 && !slices.Contains(empties, f):
+				empties = append(empties, f)
+			}
+			return true
+		})
+	}
+	count(object, -1)
+	count(planned, +1)
+	return slices.DeleteFunc(empties, func(f *Field) bool { return gained[f] <= 0 })
 }
 
 func zero(v cty.Value) bool {

@@ -143,3 +143,17 @@ func TestDeriveLeavesOutWhatACallerCannotOrNeedNotSend(t *testing.T) {
 	requireTree(t, typ.StoreSpec(typ.Derive(state, map[string]bool{"size": true, "text": false, "auto": true})).Tree,
 		`{size: 0, ports: [0], tags: {a: ""}, single: {}, group: {}}`)
 }
+
+func TestDeriveKeepsTheNestedZerosThatAPlanFillsIn(t *testing.T) {
+	t.Parallel()
+	typ := deepType(t, "")
+	state := object(t, typ, `{size: 0, single: {size: 0, text: ""}, map: {k: {size: 0}}, list: [{}],
+		many: [{text: a, size: 0, inner: {text: ""}}, {text: b, size: 5}]}`)
+	planned := object(t, typ, `{size: 2, single: {size: 2}, map: {k: {size: 2}}, list: [{size: 2}],
+		many: [{text: a, size: 2, inner: {text: d}}, {text: b, size: 5}]}`)
+	requireTree(t, typ.StoreSpec(typ.Derive(state, nil, typ.Defaulted(state, planned)...)).Tree,
+		`{single: {size: 0}, map: {k: {size: 0}}, list: [{}], many: [{text: a, size: 0, inner: {text: ""}}, {text: b, size: 5}], group: {}}`)
+	if fields := typ.Defaulted(state, state); len(fields) > 0 {
+		t.Errorf("a plan with no change fills in %s", fields[0].Name)
+	}
+}

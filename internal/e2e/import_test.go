@@ -54,3 +54,19 @@ func TestADerivedSpecKeepsAnEmptyValueThatWouldForceAReplacement(t *testing.T) {
 	adopted := g.put(path, `{"import_id": "1s,"}`).is(201).has("/spec", literal(`{"create_duration": "1s", "triggers": {}}`))
 	requireSettled(g.client, path, adopted)
 }
+
+// The provider's default for max_open_connections is 2, so a spec that left the 0 out would change the object.
+func TestADerivedSpecKeepsANestedZeroThatHasAnotherDefault(t *testing.T) {
+	t.Parallel()
+	vault := testenv.Vault(t)
+	g := servePlain(t, differentialConfig(map[string]string{"vault": vaultProviderConfig(vault)}))
+	g.put("acme/resources/vault_mount/db", `{"spec": {"path": "db", "type": "database"}}`).is(201)
+	const path = "acme/resources/vault_database_secret_backend_connection/main"
+	made := g.put(path, `{"spec": {"backend": "db", "name": "main", "verify_connection": false,
+		"postgresql": {"connection_url": "postgres://127.0.0.1:1/a", "max_open_connections": 0}}}`).is(201)
+	g.delete(path + "?forget=true").is(204)
+
+	imported := g.put(path, `{"import_id": `+quote(made.text("/id"))+`}`).is(201).has("/warnings", []string{}).
+		has("/spec/postgresql/0/max_open_connections", 0).lacks("/spec/postgresql/0/max_idle_connections")
+	requireSettled(g.client, path, imported)
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -19,19 +20,22 @@ import (
 // more can be done. It drops what the provider objects to, such as one of two attributes that
 // exclude each other, and adds the empty values that differ from the provider's defaults.
 func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defaults) error {
-	const maxRounds = 16
+	const maxRounds = 32
 	t, overrides := s.typ, map[string]bool{}
+	var zeros nestedZeros
 	var differences []cty.Path
 	for range maxRounds {
-		resolved, err := t.Resolve(t.Derive(p.object.Value, overrides), defaults, s.env())
-		if err != nil {
+		resolved, err := t.Resolve(t.Derive(p.object.Value, overrides, zeros.kept...), defaults, s.env())
+		if err != nil && zeros.retract() {
+			continue
+		} else if err != nil {
 			break // the spec of the round before stands
 		}
 		p.resolved = resolved
 		_, err = s.loan.Process().Validate(ctx, t.Name, resolved.Config)
 		if diagnostics, refused := errors.AsType[tofu.Diagnostics](err); refused {
 			differences = nil
-			if !overrideOne(t, overrides, pathsOf(diagnostics), false) {
+			if !zeros.retract() && !overrideOne(t, overrides, pathsOf(diagnostics), false) {
 				s.note("the provider does not accept the spec derived from the object; complete it before the next write")
 				break
 			}
@@ -44,14 +48,19 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 			return err
 		}
 		differences = nil
-		if err != nil {
+		if err != nil && zeros.retract() {
+			continue
+		} else if err != nil {
 			break
 		}
 		if plan.Action == tofu.None {
-			return p.trim(ctx, s, defaults, overrides)
+			return p.trim(ctx, s, defaults, overrides, zeros.kept)
 		}
 		// A provider may replace for a null in place of an empty value, which Differences passes over.
 		differences = append(tofu.Differences(plan.After, plan.Before), plan.ReplacePaths...)
+		if zeros.tryOne(t.Defaulted(plan.Before, plan.After)) {
+			continue
+		}
 		if !overrideOne(t, overrides, differences, true) && !overrideOne(t, overrides, nulled(plan), true) {
 			break
 		}
@@ -62,15 +71,42 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 	return nil
 }
 
+// nestedZeros has the nested attributes whose empty values a derived spec states. They are tried one to a
+// round, since a provider may report an empty value that it would not accept.
+type nestedZeros struct {
+	kept, tried []*catalog.Field
+	onTrial     bool // the provider has yet to accept the last of kept
+}
+
+// tryOne keeps the first field that has not been tried, if there is one. Those kept so far are accepted.
+func (z *nestedZeros) tryOne(fields []*catalog.Field) bool {
+	i := slices.IndexFunc(fields, func(f *catalog.Field) bool { return !slices.Contains(z.tried, f) })
+	z.onTrial = i >= 0
+	if z.onTrial {
+		z.kept = append(z.kept, fields[i])
+		z.tried = append(z.tried, fields[i])
+	}
+	return z.onTrial
+}
+
+// retract gives up the field that is on trial, if there is one.
+func (z *nestedZeros) retract() bool {
+	if !z.onTrial {
+		return false
+	}
+	z.kept, z.onTrial = z.kept[:len(z.kept)-1], false
+	return true
+}
+
 // trim takes out of a derived spec each attribute that neither this object nor a replacement needs. A
 // value that the provider works out, such as the sum of an object's tags and the default ones, would go
 // stale in a spec, and every later plan would be an update.
-func (p *planner) trim(ctx context.Context, s *session, defaults catalog.Defaults, overrides map[string]bool) error {
+func (p *planner) trim(ctx context.Context, s *session, defaults catalog.Defaults, overrides map[string]bool, zeros []*catalog.Field) error {
 	t := s.typ
 	for _, f := range t.Dispensable(p.resolved.Spec) {
 		without := maps.Clone(overrides)
 		without[f.Name] = false
-		resolved, err := t.Resolve(t.Derive(p.object.Value, without), defaults, s.env())
+		resolved, err := t.Resolve(t.Derive(p.object.Value, without, zeros...), defaults, s.env())
 		if err != nil || !resolved.SameKeys(p.resolved) {
 			continue
 		}
