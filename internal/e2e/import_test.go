@@ -70,3 +70,15 @@ func TestADerivedSpecKeepsANestedZeroThatHasAnotherDefault(t *testing.T) {
 		has("/spec/postgresql/0/max_open_connections", 0).lacks("/spec/postgresql/0/max_idle_connections")
 	requireSettled(g.client, path, imported)
 }
+
+// The provider reports both token_ttl and tune, and then objects to token_ttl beside a tune, which is computed.
+func TestADerivedSpecDropsTheComputedOneOfTwoThatConflict(t *testing.T) {
+	t.Parallel()
+	g := servePlain(t, differentialConfig(map[string]string{"vault": vaultProviderConfig(testenv.Vault(t))}))
+	const path = "acme/resources/vault_ldap_auth_backend/staff"
+	g.put(path, `{"spec": {"path": "staff", "url": "ldap://127.0.0.1:1", "token_ttl": 60}}`).is(201)
+	g.delete(path + "?forget=true").is(204)
+
+	imported := g.put(path, `{"import_id": "staff"}`).is(201).has("/warnings", []string{}).has("/spec/token_ttl", 60).lacks("/spec/tune")
+	requireSettled(g.client, path, imported)
+}

@@ -35,7 +35,12 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 		_, err = s.loan.Process().Validate(ctx, t.Name, resolved.Config)
 		if diagnostics, refused := errors.AsType[tofu.Diagnostics](err); refused {
 			differences = nil
-			if !zeros.retract() && !overrideOne(t, overrides, pathsOf(diagnostics), false) {
+			if zeros.retract() {
+				continue
+			}
+			if rival := p.computedRival(ctx, s, defaults, overrides, zeros.kept, diagnostics); rival != nil {
+				overrides[rival.Name] = false
+			} else if !overrideOne(t, overrides, pathsOf(diagnostics), false) {
 				s.note("the provider does not accept the spec derived from the object; complete it before the next write")
 				break
 			}
@@ -67,6 +72,34 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 	}
 	if pointers := t.Pointers("/state", differences); len(pointers) > 0 {
 		s.note("the object was adopted as it is, but its next write would change " + strings.Join(pointers, ", "))
+	}
+	return nil
+}
+
+// computedRival finds a computed attribute without which the provider has fewer objections to the others. Of two
+// attributes that exclude each other, a provider may name only the one that a plan would clear if it were dropped.
+func (p *planner) computedRival(
+	ctx context.Context, s *session, defaults catalog.Defaults, overrides map[string]bool, zeros []*catalog.Field, objections tofu.Diagnostics,
+) *catalog.Field {
+	t := s.typ
+	notComputed := func(path cty.Path) bool { return t.Top(path) != nil && !t.Top(path).Computed && !t.Top(path).Required }
+	if !slices.ContainsFunc(pathsOf(objections), notComputed) {
+		return nil
+	}
+	for _, f := range t.Dispensable(p.resolved.Spec) {
+		if _, tried := overrides[f.Name]; tried || !f.Computed {
+			continue
+		}
+		without := maps.Clone(overrides)
+		without[f.Name] = false
+		resolved, err := t.Resolve(t.Derive(p.object.Value, without, zeros...), defaults, s.env())
+		if err != nil {
+			continue
+		}
+		_, err = s.loan.Process().Validate(ctx, t.Name, resolved.Config)
+		if left, refused := errors.AsType[tofu.Diagnostics](err); err == nil || refused && len(left) < len(objections) {
+			return f
+		}
 	}
 	return nil
 }
