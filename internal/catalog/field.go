@@ -146,7 +146,7 @@ func (f *Field) add(name string, child *Field) {
 	f.Fields = slices.Insert(f.Fields, i, child)
 }
 
-// rootField is the field tree of a whole type.
+// rootField is the field tree of a resource type.
 func rootField(block *tofu.Block) *Field {
 	root := blockField(block)
 	// SDKv2 adds an optional, undescribed id to every type, and then refuses it in a config.
@@ -154,6 +154,15 @@ func rootField(block *tofu.Block) *Field {
 		id.Settable, id.bareID = false, id.Settable
 	}
 	return root
+}
+
+// fieldsOf is the field tree of t. Many data sources find their object by its id, and declare that just as
+// SDKv2 declares the id that it adds. So only the provider can tell whether their spec may have one.
+func (t *Type) fieldsOf(block *tofu.Block) *Field {
+	if t.Data {
+		return blockField(block)
+	}
+	return rootField(block)
 }
 
 func blockField(block *tofu.Block) *Field {

@@ -33,7 +33,7 @@ func (c *compiler) lookup(t *Type, rule *config.Lookup) *Lookup {
 			problem.Suggest(rule.Data, slices.Sorted(maps.Keys(sources))))
 		return nil
 	}
-	root := rootField(schema.Block())
+	root := blockField(schema.Block())
 	l := &Lookup{
 		Source: &Type{Name: rule.Data, As: rule.Data, Provider: t.Provider, Schema: schema, Data: true, Root: func() *Field { return root }},
 		of:     t, spec: parseTemplate(rule.Spec),

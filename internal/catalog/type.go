@@ -60,7 +60,7 @@ func (t *Type) Glance() *Type {
 		return t
 	}
 	copied := *t
-	copied.Root = sync.OnceValue(func() *Field { return rootField(t.Schema.Glance()) })
+	copied.Root = sync.OnceValue(func() *Field { return t.fieldsOf(t.Schema.Glance()) })
 	return &copied
 }
 
@@ -139,7 +139,7 @@ func (c *compiler) compile(p *Provider, sort Sort, schema *tofu.Type, rules *con
 		SharedIDs: rules.SharedIDs, LosesData: rules.DestroyLosesData, hidden: rules.Hidden,
 	}
 	t.plain = len(rules.Attributes) == 0 && !rules.UnlistedHidden
-	t.Root = sync.OnceValue(func() *Field { return rootField(t.Schema.Block()) })
+	t.Root = sync.OnceValue(func() *Field { return t.fieldsOf(t.Schema.Block()) })
 	c.attributeRules(t, rules)
 	c.typeRules(t, rules)
 	return t

@@ -31,6 +31,7 @@ providers:
     source: hashicorp/aws
     timeout: 24s
     config: `+provider+`
+    data: {aws_security_group: {}, aws_key_pair: {}}
     resources:
       aws_iam_role*: {}
       aws_key_pair: {}
@@ -51,6 +52,14 @@ providers:
 	t.Run("a derived spec", func(t *testing.T) { awsDerivedSpecStaysFresh(t, g.in(t), moto) })
 	t.Run("rules left out", func(t *testing.T) { awsOpenPortsAreNamed(t, g.in(t), moto) })
 	t.Run("a policy as an object", func(t *testing.T) { awsPolicyIsAnObject(t, g.in(t), moto) })
+	t.Run("a data source by its id", func(t *testing.T) { awsDataIsFoundByID(g.in(t)) })
+}
+
+func awsDataIsFoundByID(c *client) {
+	id := c.put("finder/resources/aws_security_group/g", `{"spec": {"name": "found-by-id"}}`).is(201).text("/id")
+	c.post("finder/data/aws_security_group", `{"spec": {"id": `+quote(id)+`}}`).is(200).has("/state/name", "found-by-id")
+	c.get("finder/data/aws_security_group?id="+id).is(200).has("/state/name", "found-by-id")
+	c.post("finder/data/aws_key_pair", `{"spec": {"id": "key-1"}}`).fails(422, "invalid").has("/errors/0/pointer", "/spec/id")
 }
 
 func newPublicKey(t *testing.T) string {
