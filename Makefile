@@ -13,7 +13,7 @@ LEASE      ?= 1s
 # A write to a stack or an instance takes many provider calls, so a long run has fewer of their clients.
 TREE_CLIENTS ?= $(shell [ $(OPERATIONS) -gt 20000 ] && echo 3 || echo 12)
 
-.PHONY: build run tools test bench chart chaos fuzz lint compat baseline generate
+.PHONY: build run tools test bench chart chaos oracle fuzz lint compat baseline generate
 
 # Without cgo the binary is static.
 build:
@@ -50,6 +50,12 @@ chart:
 chaos: tools
 	CI=true go test ./internal/e2e -run '^TestChaos$$' -v -count=1 -timeout 4h -chaos.tree-clients=$(TREE_CLIENTS) \
 		-chaos.seed=$(SEED) -chaos.operations=$(OPERATIONS) -chaos.faults=$(FAULTS) -chaos.lease=$(LEASE)
+
+# `make oracle ONLY=vault` runs one file of internal/e2e/testdata/oracle, and ONLY=schemas the check of every schema.
+oracle:
+	@scripts/tools.sh install
+	@scripts/tools.sh oracle
+	CI=true CGO_ENABLED=0 go test -C internal/e2e -tags oracle -run '^TestOracle$$/($(ONLY))' -count=1 -timeout 1h
 
 # `make fuzz FUZZTIME=10m` gives each target longer.
 FUZZTIME ?= 3m

@@ -5,6 +5,7 @@
 #   tools.sh dir                   print the cache's path
 #   tools.sh conda [PACKAGE...]    install from conda-forge, if micromamba, mamba or conda exists
 #   tools.sh install [PACKAGE...]  the same, then ask tofu or terraform for providers still missing
+#   tools.sh oracle                install internal/testenv/pins-oracle.txt, into oracle/ in the cache
 #
 # With no PACKAGE, it takes every pin. The cache holds programs in conda/bin, and
 # providers in mirror/, an unpacked filesystem mirror.
@@ -115,8 +116,15 @@ conda | install)
 	from_conda
 	[[ $1 == conda ]] || from_cli
 	;;
+oracle)
+	pins=${pins%.txt}-oracle.txt
+	cache=$cache/oracle
+	wanted=$(pinned)
+	from_conda
+	from_cli
+	;;
 *)
-	echo "usage: $0 dir | conda [PACKAGE...] | install [PACKAGE...]" >&2
+	echo "usage: $0 dir | conda [PACKAGE...] | install [PACKAGE...] | oracle" >&2
 	exit 2
 	;;
 esac

@@ -111,6 +111,9 @@ type verdict struct {
 	state  []byte // nil after a delete
 }
 
+// dynamicTypes have attributes whose values a state file holds together with their types.
+var dynamicTypes = []string{"test_dynamic", "kubernetes_manifest"}
+
 // comparable is a state without what rightly differs between the sides.
 func (trial trial) comparable(t *testing.T, state []byte, side string) (attributes map[string]any) {
 	if state == nil {
@@ -124,52 +127,101 @@ func (trial trial) comparable(t *testing.T, state []byte, side string) (attribut
 		switch {
 		case value == nil: // the gateway does not even name a write-only attribute
 			delete(attributes, name)
-		case slices.Contains(strings.Fields(trial.generated), name):
-			attributes[name] = "generated"
-		case trial.typeName == "test_dynamic" && wrapper["type"] != nil: // as a state file holds a dynamic value
+		case slices.Contains(dynamicTypes, trial.typeName) && wrapper["type"] != nil:
 			attributes[name] = wrapper["value"]
 		}
+	}
+	dropWriteOnly(attributes)
+	for path := range strings.FieldsSeq(trial.generated) {
+		maskGenerated(attributes, path)
 	}
 	return attributes
 }
 
-// applyThroughGateway takes each action from the provider calls in the journal, and requires a dry
-// run to have foretold it.
+// dropWriteOnly removes the null write-only attributes of nested blocks, which providers name with _wo.
+func dropWriteOnly(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			dropWriteOnly(item)
+		}
+	case map[string]any:
+		for name, nested := range value {
+			if nested == nil && strings.HasSuffix(name, "_wo") {
+				delete(value, name)
+			}
+			dropWriteOnly(nested)
+		}
+	}
+}
+
+// maskGenerated overwrites what is set at a path such as metadata.uid, in every item of a list on the way.
+func maskGenerated(value any, path string) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			maskGenerated(item, path)
+		}
+	case map[string]any:
+		if name, rest, nested := strings.Cut(path, "."); nested {
+			maskGenerated(value[name], rest)
+		} else if value[name] != nil {
+			value[name] = "generated"
+		}
+	}
+}
+
 func applyThroughGateway(c *client, specs map[string]string) map[string]verdict {
 	c.t.Helper()
 	verdicts := map[string]verdict{}
 	for i := range trials {
-		address := trialAddress(i)
-		at := "acme/resources/" + strings.Replace(address, ".", "/", 1) + "?reveal=true&allow_replace=true&allow_data_loss=true"
-		if specs[address] == "" {
-			c.delete(at).is(204)
-			verdicts[address] = verdict{action: "delete"}
-			continue
-		}
-		body := `{"labels": {"write": "` + uniqueIdentifier() + `"}, "spec": ` + specs[address] + `}` // so that each has an operation
-		rehearsal := c.put(at+"&dry_run=true", body).is(200)
-		written := c.put(at, body).has("/status", "ready")
-		action := "none"
-		if operation := c.get("acme/operations/" + written.text("/operation")).is(200); operation.at("/progress/steps") != nil {
-			action = strings.Replace(strings.Join(operation.each("/progress/steps", "/action"), " "), "delete create", "replace", 1)
-		}
-		rehearsal.has("/change/action", action)
-		verdicts[address] = verdict{action, written.at("/state").AppendJSON(nil)}
+		verdicts[trialAddress(i)] = writeThroughGateway(c, trialAddress(i), specs[trialAddress(i)])
 	}
 	return verdicts
 }
 
-func (o oracle) apply(specs map[string]string) map[string]verdict {
-	t := o.t
-	t.Helper()
-	verdicts, blocks := map[string]verdict{}, map[string][]any{}
+// writeThroughGateway puts a spec, or deletes if that is "". It takes a put's action from the provider calls
+// in the journal, and requires a dry run to have foretold it.
+func writeThroughGateway(c *client, address, spec string) verdict {
+	c.t.Helper()
+	at := "acme/resources/" + strings.Replace(address, ".", "/", 1) + "?reveal=true&allow_replace=true&allow_data_loss=true"
+	if spec == "" {
+		c.delete(at).is(204)
+		return verdict{action: "delete"}
+	}
+	body := `{"labels": {"write": "` + uniqueIdentifier() + `"}, "spec": ` + spec + `}` // so that each has an operation
+	rehearsal := c.put(at+"&dry_run=true", body).is(200)
+	written := c.put(at, body).has("/status", "ready")
+	action := "none"
+	if operation := c.get("acme/operations/" + written.text("/operation")).is(200); operation.at("/progress/steps") != nil {
+		action = strings.Replace(strings.Join(operation.each("/progress/steps", "/action"), " "), "delete create", "replace", 1)
+	}
+	rehearsal.has("/change/action", action)
+	return verdict{action, written.at("/state").AppendJSON(nil)}
+}
+
+// resourceBlocks declares specs, which are by address, in the CLI's JSON syntax.
+func resourceBlocks(specs map[string]string) map[string][]any {
+	blocks := map[string][]any{}
 	for address, spec := range specs {
 		typeName, name, _ := strings.Cut(address, ".")
 		blocks["resource"] = append(blocks["resource"], map[string]any{typeName: map[string]any{name: json.RawMessage(spec)}})
-		verdicts[address] = verdict{action: "none"}
 	}
-	o.write("main.tf.json", quote(blocks))
-	for _, event := range o.mustRun("apply", "-auto-approve") {
+	return blocks
+}
+
+func (o oracle) apply(specs map[string]string) map[string]verdict {
+	o.t.Helper()
+	o.write("main.tf.json", quote(resourceBlocks(specs)))
+	return o.verdicts(o.mustRun("apply", "-auto-approve"))
+}
+
+// verdicts takes the actions from the events of an apply, and the states from the file that it left.
+func (o oracle) verdicts(events []oracleEvent) map[string]verdict {
+	t := o.t
+	t.Helper()
+	verdicts := map[string]verdict{}
+	for _, event := range events {
 		if event.Type == "planned_change" {
 			verdicts[event.Change.Resource.Addr] = verdict{action: event.Change.Action}
 		}
@@ -186,7 +238,11 @@ func (o oracle) apply(specs map[string]string) map[string]verdict {
 	must(t, json.Unmarshal(text, &state))
 	for _, r := range state.Resources {
 		address := r.Type + "." + r.Name
-		verdicts[address] = verdict{verdicts[address].action, r.Instances[0].Attributes}
+		v, planned := verdicts[address]
+		if !planned {
+			v.action = "none"
+		}
+		verdicts[address] = verdict{v.action, r.Instances[0].Attributes}
 	}
 	return verdicts
 }

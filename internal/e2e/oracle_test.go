@@ -51,13 +51,18 @@ type oracleEvent struct {
 			Name string `json:"resource_name"`
 		}
 	}
-	Diagnostic struct{ Summary, Detail string }
+	Diagnostic struct{ Severity, Summary, Detail, Address string }
+}
+
+// output runs a command with -json, and returns what it printed.
+func (o oracle) output(args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(o.t.Context(), testenv.Tool(o.t, "tofu"), append(args, "-json")...)
+	cmd.Dir, cmd.Env = o.dir, o.env
+	return cmd.Output()
 }
 
 func (o oracle) run(args ...string) (events []oracleEvent, err error) {
-	cmd := exec.CommandContext(o.t.Context(), testenv.Tool(o.t, "tofu"), append(args, "-json")...)
-	cmd.Dir, cmd.Env = o.dir, o.env
-	output, err := cmd.Output()
+	output, err := o.output(args...)
 	for line := range bytes.Lines(output) {
 		var event oracleEvent
 		must(o.t, json.Unmarshal(line, &event))

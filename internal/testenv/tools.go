@@ -16,6 +16,9 @@ import (
 //go:embed pins.txt
 var pinsFile string
 
+//go:embed pins-oracle.txt
+var oraclePinsFile string
+
 // These are read before any test runs, so that t.Setenv and t.Chdir hide nothing.
 var (
 	cacheDir    = findCacheDir()
@@ -24,16 +27,23 @@ var (
 	tempDir     = os.TempDir()
 )
 
-type providerPin struct{ source, version string }
+// A providerPin is installed into the directory cache by the make target.
+type providerPin struct{ source, version, cache, target string }
 
-var providers = parseProviders(pinsFile)
+// oracleDir is a cache for what only `make oracle` needs, so that no other test comes to depend on that.
+var oracleDir = filepath.Join(cacheDir, "oracle")
 
-func parseProviders(pins string) map[string]providerPin {
+var (
+	providers       = parseProviders(pinsFile, cacheDir, "tools")
+	oracleProviders = parseProviders(oraclePinsFile, oracleDir, "oracle")
+)
+
+func parseProviders(pins, cache, target string) map[string]providerPin {
 	found := map[string]providerPin{}
 	for line := range strings.Lines(pins) {
 		if rest, ok := strings.CutPrefix(line, "terraform-provider-"); ok {
 			fields := strings.Fields(rest)
-			found[fields[0]] = providerPin{version: fields[1], source: fields[2]}
+			found[fields[0]] = providerPin{version: fields[1], source: fields[2], cache: cache, target: target}
 		}
 	}
 	return found
@@ -53,7 +63,10 @@ func findCacheDir() string {
 func pinned(name string) providerPin {
 	pin, ok := providers[name]
 	if !ok {
-		panic(fmt.Sprintf("testenv: pins.txt has no provider %q", name))
+		pin, ok = oracleProviders[name]
+	}
+	if !ok {
+		panic(fmt.Sprintf("testenv: the provider %q is not pinned", name))
 	}
 	return pin
 }
@@ -69,18 +82,18 @@ func Provider(t testing.TB, name string) string {
 	t.Helper()
 	SkipIfShort(t, "needs a real provider")
 	pin := pinned(name)
-	dir := filepath.Join(cacheDir, "mirror", "registry.terraform.io", pin.source, pin.version, runtime.GOOS+"_"+runtime.GOARCH)
+	dir := filepath.Join(pin.cache, "mirror", "registry.terraform.io", pin.source, pin.version, runtime.GOOS+"_"+runtime.GOARCH)
 	entries, _ := os.ReadDir(dir) // A directory that cannot be read holds no provider.
 	for _, entry := range entries {
 		if path, err := exec.LookPath(filepath.Join(dir, entry.Name())); err == nil {
 			return path
 		}
 	}
-	missing(t, "provider "+pin.source+" "+pin.version, "run `make tools` with micromamba, mamba, conda, tofu or terraform on PATH")
+	missing(t, "provider "+pin.source+" "+pin.version, "run `make "+pin.target+"` with micromamba, mamba, conda, tofu or terraform on PATH")
 	return ""
 }
 
-// Mirror returns an unpacked filesystem mirror of every pinned provider. It
+// Mirror returns an unpacked filesystem mirror of every provider in pins.txt. It
 // lists each under both public registries, so tofu and terraform can use it too.
 func Mirror(t testing.TB) string {
 	t.Helper()
