@@ -146,7 +146,7 @@ func (f *Field) add(name string, child *Field) {
 	f.Fields = slices.Insert(f.Fields, i, child)
 }
 
-// rootField is the field tree of a resource type.
+// rootField is the field tree of a whole type, whose spec has no id of SDKv2's.
 func rootField(block *tofu.Block) *Field {
 	root := blockField(block)
 	// SDKv2 adds an optional, undescribed id to every type, and then refuses it in a config.
@@ -157,9 +157,10 @@ func rootField(block *tofu.Block) *Field {
 }
 
 // fieldsOf is the field tree of t. Many data sources find their object by its id, and declare that just as
-// SDKv2 declares the id that it adds. So only the provider can tell whether their spec may have one.
+// SDKv2 declares the id that it adds. So only the provider can tell whether their spec may have one. It may not
+// under attribute rules, since an id could find what those keep a caller from.
 func (t *Type) fieldsOf(block *tofu.Block) *Field {
-	if t.Data {
+	if t.Data && t.plain {
 		return blockField(block)
 	}
 	return rootField(block)

@@ -31,7 +31,7 @@ providers:
     source: hashicorp/aws
     timeout: 24s
     config: `+provider+`
-    data: {aws_security_group: {}, aws_key_pair: {}}
+    data: {aws_security_group: {}, aws_key_pair: {}, aws_vpc: {attributes: {tags.team: {value: "${ns}"}}}}
     resources:
       aws_iam_role*: {}
       aws_key_pair: {}
@@ -60,6 +60,7 @@ func awsDataIsFoundByID(c *client) {
 	c.post("finder/data/aws_security_group", `{"spec": {"id": `+quote(id)+`}}`).is(200).has("/state/name", "found-by-id")
 	c.get("finder/data/aws_security_group?id="+id).is(200).has("/state/name", "found-by-id")
 	c.post("finder/data/aws_key_pair", `{"spec": {"id": "key-1"}}`).fails(422, "invalid").has("/errors/0/pointer", "/spec/id")
+	c.post("finder/data/aws_vpc", `{"spec": {"id": "vpc-1"}}`).fails(422, "invalid").has("/errors/0/pointer", "/spec/id")
 }
 
 func newPublicKey(t *testing.T) string {
