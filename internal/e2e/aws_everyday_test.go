@@ -12,7 +12,7 @@ import (
 	"github.com/tofugate/tofugate/internal/testenv"
 )
 
-// TestAWSInEverydayUse has the types as the provider defines them, but for one json rule.
+// TestAWSInEverydayUse has the types as the provider defines them, but for one json rule and one value rule.
 func TestAWSInEverydayUse(t *testing.T) {
 	t.Parallel()
 	moto, endpoints := testenv.Moto(t), map[string]string{}
