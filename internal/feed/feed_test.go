@@ -63,3 +63,20 @@ func TestAFollowerThatFallsBehindMissesNothingAndCostsNoMemory(t *testing.T) {
 	}
 	follow(Cursor{}, rounds*each)
 }
+
+func TestTheFirstPageOutlastsAnExpiry(t *testing.T) {
+	ctx := t.Context()
+	db, err := store.Open(ctx, store.Options{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if err := db.Commit(ctx, store.Transition{Events: make([]store.Event, 3)}); err != nil {
+		t.Fatal(err)
+	}
+	log := slog.New(slog.DiscardHandler)
+	expiring := Selection{Keep: func(store.Event) bool { return db.ExpireEvents(ctx, time.Now()) == nil }}
+	if events, _, err := New(journal.New(db, nil, log), log).FirstPage(ctx, expiring, 10); err != nil || len(events) != 1 || events[0].Number != 3 {
+		t.Errorf("got %+v and %v, want the one event that is left", events, err)
+	}
+}

@@ -97,3 +97,16 @@ func (f *Feed) Page(ctx context.Context, after Cursor, s Selection, limit int) (
 	}
 	return events, next, nil
 }
+
+// FirstPage is Page from the oldest event that is kept. It starts over if that one expires meanwhile.
+func (f *Feed) FirstPage(ctx context.Context, s Selection, limit int) ([]store.Event, Cursor, error) {
+	for {
+		oldest, err := f.Oldest(ctx)
+		if err != nil {
+			return nil, oldest, err
+		}
+		if events, next, err := f.Page(ctx, oldest, s, limit); !problem.Is(err, problem.CursorExpired) {
+			return events, next, err
+		}
+	}
+}

@@ -73,16 +73,13 @@ func (g *Gateway) Events(ctx context.Context, c Call, f EventFilter, limit int) 
 	if err != nil {
 		return none, err
 	}
-	var after feed.Cursor
+	var events []store.Event
+	var next feed.Cursor
 	if f.Cursor == "" {
-		after, err = g.feed.Oldest(ctx)
-	} else {
-		after, err = feed.ParseCursor(f.Cursor)
+		events, next, err = g.feed.FirstPage(ctx, picks, limit)
+	} else if next, err = feed.ParseCursor(f.Cursor); err == nil {
+		events, next, err = g.feed.Page(ctx, next, picks, limit)
 	}
-	if err != nil {
-		return none, err
-	}
-	events, next, err := g.feed.Page(ctx, after, picks, limit)
 	return client.Page[*client.Event]{Items: c.showEvents(events), Next: new(next.String())}, err
 }
 
