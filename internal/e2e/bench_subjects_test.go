@@ -98,10 +98,16 @@ func (g *subject) connect(callers int) {
 	}
 	g.callers = nil
 	for range callers {
-		c, err := dial(g.address)
-		must(g, err)
-		g.callers = append(g.callers, c)
-		must(g, c.send(http.MethodGet, "/healthz", "", http.StatusOK))
+		eventually(g, "a caller is connected", func() bool { // on a starved machine, the first silence may be too long too
+			c, err := dial(g.address)
+			must(g, err)
+			if err = c.send(http.MethodGet, "/healthz", "", http.StatusOK); err != nil {
+				_ = c.Close()
+				return false
+			}
+			g.callers = append(g.callers, c)
+			return true
+		})
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 const callersTrace, callersSpan = "0123456789abcdef0123456789abcdef", "0123456789abcdef"
 
 func TestOneTraceRunsThroughAWriteAndHoldsNoSecret(t *testing.T) {
-	t.Parallel()
+	// Not beside other tests: the gateway drops what a starved collector is too slow to take.
 	vault := testenv.Vault(t)
 	vault.Write(t, "secret/data/acme", map[string]any{"data": map[string]any{"token": "MARKER-credential"}})
 	for _, protocol := range []string{"http/protobuf", "grpc"} {
