@@ -93,7 +93,6 @@ func benchLargeReads(b bench) {
 		work   string
 		rounds int
 		do     func(g *subject, size int) int64
-		costs  [2]cost
 	}{
 		{work: "`tofugate apply` of 10,000, with its progress", rounds: 1, do: func(g *subject, size int) int64 {
 			return g.runCLI("apply", "-f", g.site.write("app.yaml", groupStack(size, 1)), "app")
@@ -117,18 +116,20 @@ func benchLargeReads(b bench) {
 			return 0
 		}},
 	}
-	for i, size := range []int{b.scale(1000), 10 * b.scale(1000)} {
-		g := b.serveRandom()
-		b.unmeasured(manyCallers, size/10, g.apply(integerStack(1, "always")))
-		for r := range rows {
-			for range rows[r].rounds {
-				rows[r].costs[i].add(g, func() int64 { return rows[r].do(g, size) })
-			}
-		}
-		g.stop()
+	sizes, subjects := []int{b.scale(1000), 10 * b.scale(1000)}, []*subject{b.serveRandom(), b.serveRandom()}
+	for i, g := range subjects {
+		defer g.stop()
+		g.connect(manyCallers)
+		b.unmeasured(manyCallers, sizes[i]/10, g.apply(integerStack(1, "always")))
 	}
 	for _, row := range rows {
-		b.reportGrowth(row.work, &row.costs[0], &row.costs[1])
+		var costs [2]cost
+		for range row.rounds {
+			for i, g := range subjects {
+				costs[i].add(g, func() int64 { return row.do(g, sizes[i]) })
+			}
+		}
+		b.reportGrowth(row.work, &costs[0], &costs[1])
 	}
 }
 
