@@ -95,7 +95,7 @@ func awsIgnoresChanges(t *testing.T, c *client, moto, provider string) {
 	}
 
 	cli := newOracle(t, map[string]string{"aws": provider})
-	cli.env = append(cli.env, "AWS_EC2_METADATA_DISABLED=true", "TF_LOG_PROVIDER_AWS=off")
+	cli.env = append(cli.env, "AWS_EC2_METADATA_DISABLED=true")
 	cli.write("terraform.tfstate", c.get(stack+"/tfstate").is(200).body)
 	cli.write("main.tf.json", fmt.Sprintf(`{"resource": {"aws_key_pair": {"key": {%s, "lifecycle": %s}},
 		"aws_launch_configuration": {"launch": {%s, "lifecycle": %s}}}}`, key, keyOption, launch, launchOption))

@@ -25,7 +25,7 @@ func benchModules(b bench) {
 	b.store = "SQLite"
 	s := b.newSite(randomProvider + "blueprints: {small: {module: ./small}}\n")
 	s.write("small/main.tf", smallModule)
-	g, cli := b.serve(s), reference{newDefaultWorkspace(b, "tofu", logsOff)}
+	g, cli := b.serve(s), reference{newDefaultWorkspace(b, "tofu")}
 	defer g.stop()
 	cli.write("main.tf", smallModule)
 	cli.write("terraform.tfvars", "size = 999")
@@ -57,7 +57,7 @@ func benchBucket(b bench, dir, work, more string) {
 	moto := testenv.Moto(b)
 	s := b.newSite("providers:\n" + motoProvider + "blueprints: {bucket: {module: " + quote(dir) + "}}\n")
 	giveMotoCredentials(s, "acme", moto)
-	g, cli := b.serve(s), reference{newDefaultWorkspace(b, "tofu", append(motoEnv(moto), logsOff)...)}
+	g, cli := b.serve(s), reference{newDefaultWorkspace(b, "tofu", motoEnv(moto)...)}
 	defer g.stop()
 	must(b, os.CopyFS(cli.dir, os.DirFS(dir)))
 	cli.write("terraform.tfvars.json", fmt.Sprintf(bucketSpec, "of-tofu"))

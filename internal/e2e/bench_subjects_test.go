@@ -24,7 +24,6 @@ const (
 	randomProvider = "providers:\n  random: {source: hashicorp/random, resources: {random_integer: {}}}\n"
 	integerSpec    = `{"spec": {"min": 1, "max": 1000000}}`
 	manyCallers    = 16
-	logsOff        = "TF_LOG_SDK=off"
 )
 
 // subject is a gateway that is being measured. It runs as in production: it checks a token, and
@@ -170,7 +169,7 @@ type reference struct{ workspace }
 
 // newReference declares so many of random_integer.
 func (b bench) newReference(count int) reference {
-	r := reference{newDefaultWorkspace(b, "tofu", logsOff)}
+	r := reference{newDefaultWorkspace(b, "tofu")}
 	r.write("main.tf", fmt.Sprintf("resource \"random_integer\" \"n\" {\ncount = %d\nmin = 1\nmax = 1000000 + count.index\n}\n", count))
 	r.tofu("init")
 	return r

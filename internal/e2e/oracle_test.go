@@ -34,10 +34,10 @@ func newOracle(t *testing.T, providers map[string]string) oracle {
 		required[name], configs[name] = map[string]string{"source": source}, json.RawMessage(config)
 	}
 	o.write("providers.tf.json", quote(map[string]any{"terraform": map[string]any{"required_providers": required}, "provider": configs}))
-	o.env = []string{
-		"HOME=" + o.dir, "CHECKPOINT_DISABLE=1", "TF_LOG_SDK=off", "TF_DISABLE_PLUGIN_TLS=1",
+	o.env = append([]string{
+		"HOME=" + o.dir, "CHECKPOINT_DISABLE=1", "TF_DISABLE_PLUGIN_TLS=1",
 		"TF_CLI_CONFIG_FILE=" + o.write("cli.tfrc", "provider_installation {\ndev_overrides {\n"+overrides.String()+"}\n}\n"),
-	}
+	}, logsOff...)
 	return o
 }
 

@@ -28,17 +28,24 @@ func newWorkspace(t testing.TB, env ...string) workspace { return newWorkspaceOf
 
 // newWorkspaceOf makes the CLI quicker than it is by default, where that changes no result.
 func newWorkspaceOf(t testing.TB, cli string, env ...string) workspace {
-	return newDefaultWorkspace(t, cli, append([]string{"TF_LOG_SDK=off", "TF_DISABLE_PLUGIN_TLS=1", "GOGC=400"}, env...)...)
+	return newDefaultWorkspace(t, cli, append([]string{"TF_DISABLE_PLUGIN_TLS=1", "GOGC=400"}, env...)...)
 }
 
+// logsOff gives a CLI's providers the switches that the gateway gives its own.
+var logsOff = []string{
+	"TF_LOG_SDK=off", "TF_LOG_SDK_PROTO=off", "TF_LOG_SDK_FRAMEWORK=off", "TF_LOG_SDK_HELPER_SCHEMA=off", "TF_LOG_SDK_MUX=off",
+	"TF_LOG_PROVIDER_RANDOM=off", "TF_LOG_PROVIDER_AWS=off",
+}
+
+// newDefaultWorkspace leaves the CLI as it is by default, but for provider logs.
 func newDefaultWorkspace(t testing.TB, cli string, env ...string) workspace {
 	w := workspace{&site{t: t, dir: t.TempDir()}, cli}
 	w.mirror("localhost/local/test", "1.0.0", testenv.TestProvider(t, 1))
 	config := fmt.Sprintf("provider_installation {\nfilesystem_mirror {\npath = %q\ninclude = [%q]\n}\nfilesystem_mirror { path = %q }\n}\n",
 		testenv.Mirror(t), defaultRegistries[cli]+"/*/*", filepath.Join(w.dir, "mirror"))
-	w.env = append([]string{
+	w.env = slices.Concat([]string{
 		"HOME=" + w.dir, "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "TF_CLI_CONFIG_FILE=" + w.write("cli.tfrc", config),
-	}, env...)
+	}, logsOff, env)
 	return w
 }
 

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,7 +59,7 @@ func Start(ctx context.Context, path, dir string, env []string, prepare func(*ex
 	if err != nil {
 		return nil, err
 	}
-	c := newChild(path, dir, append(logSwitches(path), env...)) // Of two settings, the later wins.
+	c := newChild(path, dir, append(logSwitches(path, env), env...)) // Of two settings, the later wins.
 	p := &Process{child: c, client: plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  handshake,
 		VersionedPlugins: map[int]plugin.PluginSet{5: {}, 6: {}},
@@ -104,8 +105,13 @@ func (p *Process) connect() error {
 
 // logSwitches turn off the logs that providers write by default, which cost more
 // than the calls do and hold secrets. TF_LOG has no effect on them.
-func logSwitches(path string) []string {
-	env := []string{"TF_LOG_SDK=off"}
+func logSwitches(path string, given []string) (env []string) {
+	if !slices.ContainsFunc(given, func(setting string) bool { return strings.HasPrefix(setting, "TF_LOG_SDK=") }) {
+		// A part of the SDK that has no switch of its own builds each line, and only then drops it.
+		for _, part := range []string{"", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX"} {
+			env = append(env, "TF_LOG_SDK"+part+"=off")
+		}
+	}
 	if name, ok := strings.CutPrefix(filepath.Base(path), "terraform-provider-"); ok {
 		name, _, _ = strings.Cut(strings.TrimSuffix(name, ".exe"), "_")
 		env = append(env, "TF_LOG_PROVIDER_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"=off")

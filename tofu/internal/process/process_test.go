@@ -32,12 +32,13 @@ func TestCrashLogIsBounded(t *testing.T) {
 }
 
 func TestLogSwitches(t *testing.T) {
-	for path, want := range map[string][]string{
-		"bin/terraform-provider-aws_v6.46.0_x5": {"TF_LOG_SDK=off", "TF_LOG_PROVIDER_AWS=off"},
-		"terraform-provider-google-beta.exe":    {"TF_LOG_SDK=off", "TF_LOG_PROVIDER_GOOGLE_BETA=off"},
-		"plugin":                                {"TF_LOG_SDK=off"},
+	sdk := []string{"TF_LOG_SDK=off", "TF_LOG_SDK_PROTO=off", "TF_LOG_SDK_FRAMEWORK=off", "TF_LOG_SDK_HELPER_SCHEMA=off", "TF_LOG_SDK_MUX=off"}
+	for path, own := range map[string][]string{
+		"bin/terraform-provider-aws_v6.46.0_x5": {"TF_LOG_PROVIDER_AWS=off"},
+		"terraform-provider-google-beta.exe":    {"TF_LOG_PROVIDER_GOOGLE_BETA=off"},
+		"plugin":                                nil,
 	} {
-		if diff := cmp.Diff(want, logSwitches(path)); diff != "" {
+		if diff := cmp.Diff(slices.Concat(sdk, own), logSwitches(path, []string{"TF_LOG_SDK_MUX=debug"})); diff != "" {
 			t.Errorf("%s: %s", path, diff)
 		}
 	}
