@@ -333,7 +333,8 @@ func TestACrashAmongPartsWhoseTypeIsNotInTheConfig(t *testing.T) {
 	s := newSite(t, fmt.Sprintf(`
 providers: {test: {path: "${env.TEST_PROVIDER}", config: {url: %q}}, random: {source: hashicorp/random}}
 blueprints: {it: {module: ./it}}`, b.URL))
-	s.write("it/main.tf", pairModule)
+	// Its top comes last, so that no other create is in flight at the crash.
+	s.write("it/main.tf", strings.Replace(pairModule, `"top" {`, `"top" {`+"\ndepends_on = [random_pet.this, test_object.this]", 1))
 	g := s.serve()
 	g.put("updated/resources/it/one", `{"spec": {"name": "u"}}`).is(201)
 	for namespace, cut := range map[string][3]string{"updated": {"PUT", "u-a", "u"}, "made": {"POST", "m-top", "m"}} {
