@@ -12,31 +12,30 @@ import (
 // values that providers report for what was never set. Overrides names top-level attributes to
 // keep (true) or drop (false) regardless. The nested fields in zeros keep their empty values.
 func (t *Type) Derive(state cty.Value, overrides map[string]bool, zeros ...*Field) *Spec {
-	var nested func(f *Field, v cty.Value) cty.Value
-	nested = func(f *Field, v cty.Value) cty.Value {
-		if f.omits(v) && !slices.Contains(zeros, f) {
-			return f.absent()
-		}
-		return f.rewrite(v, nested)
-	}
+	derive := deriving(zeros)
 	return &Spec{Value: t.Root().rewrite(state, func(f *Field, v cty.Value) cty.Value {
 		keep, overridden := overrides[f.Name]
 		switch {
 		case !overridden || !f.Settable:
-			return nested(f, v)
+			return derive(f, v)
 		case keep:
-			return f.rewrite(v, nested)
+			return f.rewrite(v, derive)
 		default:
 			return f.absent()
 		}
 	})}
 }
 
-func (f *Field) derive(v cty.Value) cty.Value {
-	if f.omits(v) {
-		return f.absent()
+// deriving returns the rewrite that leaves out, at every depth, what a derived spec does not state.
+func deriving(zeros []*Field) func(*Field, cty.Value) cty.Value {
+	var derive func(*Field, cty.Value) cty.Value
+	derive = func(f *Field, v cty.Value) cty.Value {
+		if f.omits(v) && !slices.Contains(zeros, f) {
+			return f.absent()
+		}
+		return f.rewrite(v, derive)
 	}
-	return f.rewrite(v, (*Field).derive)
+	return derive
 }
 
 // omits reports whether a derived spec leaves a value out.
@@ -79,7 +78,7 @@ func (t *Type) ImportedDefaults(state cty.Value) Defaults {
 	defaults := Defaults{}
 	for _, r := range t.defaults {
 		if values := r.collect(state); len(values) == 1 && !zero(values[0]) {
-			defaults[r.end().rulePath] = encode(r.end(), r.end().rewrite(values[0], (*Field).derive), true)
+			defaults[r.end().rulePath] = encode(r.end(), r.end().rewrite(values[0], deriving(nil)), true)
 		}
 	}
 	return defaults

@@ -21,12 +21,11 @@ import (
 // exclude each other, and adds the empty values that differ from the provider's defaults.
 func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defaults) error {
 	const maxRounds = 32
-	t, overrides := s.typ, map[string]bool{}
-	var zeros nestedZeros
+	t, d := s.typ, draft{object: p.object.Value, defaults: defaults, overrides: map[string]bool{}}
 	var differences []cty.Path
 	for range maxRounds {
-		resolved, err := t.Resolve(t.Derive(p.object.Value, overrides, zeros.kept...), defaults, s.env())
-		if err != nil && zeros.retract() {
+		resolved, err := d.resolve(s)
+		if err != nil && d.zeros.retract() {
 			continue
 		} else if err != nil {
 			break // the spec of the round before stands
@@ -35,12 +34,12 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 		_, err = s.loan.Process().Validate(ctx, t.Name, resolved.Config)
 		if diagnostics, refused := errors.AsType[tofu.Diagnostics](err); refused {
 			differences = nil
-			if zeros.retract() {
+			if d.zeros.retract() {
 				continue
 			}
-			if rival := p.computedRival(ctx, s, defaults, overrides, zeros.kept, diagnostics); rival != nil {
-				overrides[rival.Name] = false
-			} else if !overrideOne(t, overrides, pathsOf(diagnostics), false) {
+			if rival := p.computedRival(ctx, s, d, diagnostics); rival != nil {
+				d = d.without(rival)
+			} else if !overrideOne(t, d.overrides, pathsOf(diagnostics), false) {
 				s.note("the provider does not accept the spec derived from the object; complete it before the next write")
 				break
 			}
@@ -53,20 +52,20 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 			return err
 		}
 		differences = nil
-		if err != nil && zeros.retract() {
+		if err != nil && d.zeros.retract() {
 			continue
 		} else if err != nil {
 			break
 		}
 		if plan.Action == tofu.None {
-			return p.trim(ctx, s, defaults, overrides, zeros.kept)
+			return p.trim(ctx, s, d)
 		}
 		// A provider may replace for a null in place of an empty value, which Differences passes over.
 		differences = append(tofu.Differences(plan.After, plan.Before), plan.ReplacePaths...)
-		if zeros.tryOne(t.Defaulted(plan.Before, plan.After)) {
+		if d.zeros.tryOne(t.Defaulted(plan.Before, plan.After)) {
 			continue
 		}
-		if !overrideOne(t, overrides, differences, true) && !overrideOne(t, overrides, nulled(plan), true) {
+		if !overrideOne(t, d.overrides, differences, true) && !overrideOne(t, d.overrides, nulled(plan), true) {
 			break
 		}
 	}
@@ -76,23 +75,38 @@ func (p *planner) derive(ctx context.Context, s *session, defaults catalog.Defau
 	return nil
 }
 
+// draft is what has been decided so far about a derived spec, as catalog.Type.Derive takes it.
+type draft struct {
+	object    cty.Value
+	defaults  catalog.Defaults
+	overrides map[string]bool
+	zeros     nestedZeros
+}
+
+func (d draft) resolve(s *session) (*catalog.Resolved, error) {
+	return s.typ.Resolve(s.typ.Derive(d.object, d.overrides, d.zeros.kept...), d.defaults, s.env())
+}
+
+// without returns a draft that drops a top-level attribute.
+func (d draft) without(f *catalog.Field) draft {
+	d.overrides = maps.Clone(d.overrides)
+	d.overrides[f.Name] = false
+	return d
+}
+
 // computedRival finds a computed attribute without which the provider has fewer objections to the others. Of two
 // attributes that exclude each other, a provider may name only the one that a plan would clear if it were dropped.
-func (p *planner) computedRival(
-	ctx context.Context, s *session, defaults catalog.Defaults, overrides map[string]bool, zeros []*catalog.Field, objections tofu.Diagnostics,
-) *catalog.Field {
+func (p *planner) computedRival(ctx context.Context, s *session, d draft, objections tofu.Diagnostics) *catalog.Field {
 	t := s.typ
 	notComputed := func(path cty.Path) bool { return t.Top(path) != nil && !t.Top(path).Computed && !t.Top(path).Required }
 	if !slices.ContainsFunc(pathsOf(objections), notComputed) {
 		return nil
 	}
 	for _, f := range t.Dispensable(p.resolved.Spec) {
-		if _, tried := overrides[f.Name]; tried || !f.Computed {
+		if _, tried := d.overrides[f.Name]; tried || !f.Computed {
 			continue
 		}
-		without := maps.Clone(overrides)
-		without[f.Name] = false
-		resolved, err := t.Resolve(t.Derive(p.object.Value, without, zeros...), defaults, s.env())
+		resolved, err := d.without(f).resolve(s)
 		if err != nil {
 			continue
 		}
@@ -134,12 +148,9 @@ func (z *nestedZeros) retract() bool {
 // trim takes out of a derived spec each attribute that neither this object nor a replacement needs. A
 // value that the provider works out, such as the sum of an object's tags and the default ones, would go
 // stale in a spec, and every later plan would be an update.
-func (p *planner) trim(ctx context.Context, s *session, defaults catalog.Defaults, overrides map[string]bool, zeros []*catalog.Field) error {
-	t := s.typ
-	for _, f := range t.Dispensable(p.resolved.Spec) {
-		without := maps.Clone(overrides)
-		without[f.Name] = false
-		resolved, err := t.Resolve(t.Derive(p.object.Value, without, zeros...), defaults, s.env())
+func (p *planner) trim(ctx context.Context, s *session, d draft) error {
+	for _, f := range s.typ.Dispensable(p.resolved.Spec) {
+		resolved, err := d.without(f).resolve(s)
 		if err != nil || !resolved.SameKeys(p.resolved) {
 			continue
 		}
@@ -148,7 +159,7 @@ func (p *planner) trim(ctx context.Context, s *session, defaults catalog.Default
 			return s.explain(ctx, rules.Plan, err)
 		}
 		if needless {
-			p.resolved, overrides = resolved, without
+			p.resolved, d = resolved, d.without(f)
 		}
 	}
 	return nil
