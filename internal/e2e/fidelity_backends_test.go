@@ -55,7 +55,7 @@ func motoSetup(moto string) providerSetup {
 			"http_proxy": moto, "https_proxy": moto, "s3_use_path_style": true, "skip_metadata_api_check": true,
 			"endpoints": []any{map[string]string{"iam": moto, "sts": moto}},
 		}),
-		env: map[string]string{"AWS_ENDPOINT_URL": moto, "AWS_EC2_METADATA_DISABLED": "true", "TF_LOG_PROVIDER_AWS": "off"},
+		env: map[string]string{"AWS_ENDPOINT_URL": moto, "AWS_EC2_METADATA_DISABLED": "true"},
 	}
 }
 
