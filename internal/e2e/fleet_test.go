@@ -89,10 +89,11 @@ func TestFleetExample(t *testing.T) {
 		t.Errorf("affected: %q", got)
 	}
 	run(0, "affected", first, "main", "--json").has("/from", first).has("/to", second)
+	run(0, "sync", "baseline").says("baseline (enforce) at " + second)
 	r.commit()
 	run(1, "validate").says("layers/base.yaml:1:")
 	run(1, "sync", "baseline").says("layers/base.yaml:1:")
-	run(1, "status", "baseline", "--json").has("/revision_applied", first)
+	run(1, "status", "baseline", "--json").has("/revision_applied", second)
 }
 
 // printed lets a command's output be checked as an answer is.

@@ -63,7 +63,6 @@ func TestCheckingACommitsTypesRefusesNothingThatAPlanTakes(t *testing.T) {
 		"other.yaml", "{kind: Layer, name: other, match: {missing: [tier]}, resources: {x: {$type: elsewhere}}}")
 	s := newSite(t, sandboxConfig(b)+fleetConfig(r, "mode: enforce, namespaces: [acme]"))
 	g := s.serve()
-	g.post(fleetSync, "").is(200) // which may be the first pass, or follow it
 	g.post(fleetSync, "").is(200).has("/error", nil).lists("/namespaces", "/outcome", "converged")
 	hash := r.commit("all.yaml", layerOf(resources+`, placed: {$type: random_pet, $region: "${found.value}"}`))
 	g.post(fleetSync, "").is(200).has("/revision_applied", hash).has("/namespaces/0/failures", 0)

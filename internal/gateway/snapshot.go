@@ -38,19 +38,26 @@ func newSnapshot(cfg *config.Config, types *catalog.Catalog, callers *auth.Authe
 // Snapshot returns the one in force.
 func (g *Gateway) Snapshot() *Snapshot { return g.snapshot.Load() }
 
-// Repeat runs the sweeps that each snapshot has, while it is in force. Their function is called by one goroutine.
+// Repeat runs the sweeps that each snapshot has, while it is in force. Their function is called by one
+// goroutine at a time. The present snapshot's early passes have their turn once it returns.
 func (g *Gateway) Repeat(sweepsOf func(*Snapshot) []sweep.Sweep) {
+	start := func() *Snapshot {
+		s := g.Snapshot()
+		for _, each := range sweepsOf(s) {
+			g.sweeper.Repeat(s.InForce, each)
+		}
+		return s
+	}
+	s := start()
 	ctx, release := g.UntilStop(context.Background())
 	go func() {
 		defer release()
-		for ctx.Err() == nil {
-			s := g.Snapshot()
-			for _, each := range sweepsOf(s) {
-				g.sweeper.Repeat(s.InForce, each)
-			}
+		for {
 			select {
 			case <-s.InForce.Done():
+				s = start()
 			case <-ctx.Done():
+				return
 			}
 		}
 	}()

@@ -42,44 +42,50 @@ func (p *Pass) Save(ctx context.Context, value any) error {
 // Run runs one pass now, or returns ErrRunning. After a pass that fails or is cut short, the next is due
 // at once, on whichever replica.
 func (s *Sweeper) Run(sweep Sweep) error {
-	release, err := s.take(sweep.Name)
-	if err != nil {
-		return err
+	s.mu.Lock()
+	run := s.reserve(sweep.Name)
+	s.mu.Unlock()
+	return run(sweep)
+}
+
+// reserve keeps this replica to one pass of a sweep, since its own lease does not. The caller holds the
+// lock, and then calls the result once, to run the pass or to learn why it cannot.
+func (s *Sweeper) reserve(name string) (run func(Sweep) error) {
+	switch {
+	case s.life.Err() != nil:
+		return func(Sweep) error { return errStopped }
+	case s.busy[name]:
+		return func(Sweep) error { return errRunningHere }
 	}
-	defer release()
+	s.busy[name] = true
+	s.running.Add(1)
+	return func(sweep Sweep) error {
+		defer s.release(name)
+		return s.runPass(sweep)
+	}
+}
+
+func (s *Sweeper) release(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.busy, name)
+	s.running.Done()
+}
+
+func (s *Sweeper) runPass(sweep Sweep) error {
 	ctx, cancel := s.whileLeased()
 	defer cancel()
 	if err := s.leases.BeginPass(ctx, sweep.Name, sweep.Early); err != nil {
 		return problem.Ended(ctx, err)
 	}
 	p := &Pass{Early: sweep.Early, Next: sweep.Interval, sweeper: s, name: sweep.Name}
-	err = problem.Catch(func() error { return sweep.Run(ctx, p) })
+	err := problem.Catch(func() error { return sweep.Run(ctx, p) })
 	if err != nil && !errors.Is(err, problem.ErrPanic) {
 		p.Next = 0
 	}
 	ending, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	return errors.Join(problem.Ended(ctx, err), s.leases.EndPass(ending, sweep.Name, nil, p.Next))
-}
-
-// take keeps this replica to one pass of a sweep, since its own lease does not.
-func (s *Sweeper) take(name string) (release func(), err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.life.Err() != nil:
-		return nil, errStopped
-	case s.busy[name]:
-		return nil, errRunningHere
-	}
-	s.busy[name] = true
-	s.running.Add(1)
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.busy, name)
-		s.running.Done()
-	}, nil
 }
 
 // whileLeased returns a context that ends at Stop, or once another replica may have taken a pass over.

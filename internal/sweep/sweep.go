@@ -87,37 +87,47 @@ type Sweep struct {
 }
 
 // Repeat runs a sweep's passes in the background, whenever one is due and no other replica is first. It
-// starts none once the context has ended.
+// starts none once the context has ended. An early pass comes before any Run that is called afterwards.
 func (s *Sweeper) Repeat(until context.Context, sweep Sweep) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.life.Err() == nil {
-		s.running.Go(func() { s.repeat(until, sweep) })
+	if s.life.Err() != nil || until.Err() != nil {
+		return
 	}
+	first := s.runIfDue
+	if sweep.Early {
+		first = s.reserve(sweep.Name)
+	}
+	s.running.Go(func() { s.repeat(until, sweep, first) })
 }
 
-func (s *Sweeper) repeat(until context.Context, sweep Sweep) {
+func (s *Sweeper) repeat(until context.Context, sweep Sweep, run func(Sweep) error) {
 	ticker := time.NewTicker(min(sweep.Interval/2, time.Second))
 	defer ticker.Stop()
-	for failing := false; until.Err() == nil; {
-		due, err := s.due(sweep)
-		if due {
-			err = s.Run(sweep)
-		}
+	for failing := false; ; run = s.runIfDue {
+		err := run(sweep)
 		sweep.Early = sweep.Early && errors.Is(err, errRunningHere) // which is a pass with the settings before
 		failed := err != nil && !errors.Is(err, ErrRunning) && s.life.Err() == nil
 		if failed && !failing {
 			s.log.Warn("cannot run a pass", "sweep", sweep.Name, "error", err)
 		}
+		failing = failed
 		select {
 		case <-s.life.Done():
-			return
 		case <-until.Done():
-			return
 		case <-ticker.C:
-			failing = failed
+		}
+		if s.life.Err() != nil || until.Err() != nil {
+			return
 		}
 	}
+}
+
+func (s *Sweeper) runIfDue(sweep Sweep) error {
+	if due, err := s.due(sweep); !due {
+		return err
+	}
+	return s.Run(sweep)
 }
 
 func (s *Sweeper) due(sweep Sweep) (bool, error) {

@@ -64,22 +64,47 @@ type lapsing struct {
 
 func (l *lapsing) Term() (int64, bool) { return 1, !l.lapsed.Load() }
 
-func TestAPassEndsWithItsLeaseAndTheNextGoesOnFromItsPlace(t *testing.T) {
+func join(t *testing.T) (*store.Store, *store.Replica) {
+	t.Helper()
 	db, err := store.Open(t.Context(), store.Options{Dir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
+	t.Cleanup(func() { db.Close() })
 	replica, err := db.Join(t.Context(), quiet)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return db, replica
+}
+
+// If it came second, it would be made up for a while later, when nobody expects a pass.
+func TestAnEarlyPassComesBeforeOneThatIsAskedFor(t *testing.T) {
+	db, replica := join(t)
+	s := New(db, replica, quiet)
+	defer s.Wait()
+	defer s.Stop()
+	began := make(chan struct{})
+	s.Repeat(t.Context(), Sweep{Name: "test:it", Interval: time.Hour, Early: true, Run: func(ctx context.Context, _ *Pass) error {
+		close(began)
+		<-ctx.Done()
+		return nil
+	}})
+	asked := Sweep{Name: "test:it", Interval: time.Hour, Early: true, Run: func(context.Context, *Pass) error { return nil }}
+	if err := s.Run(asked); !errors.Is(err, ErrRunning) {
+		t.Fatalf("the one that was asked for gave %v", err)
+	}
+	<-began
+}
+
+func TestAPassEndsWithItsLeaseAndTheNextGoesOnFromItsPlace(t *testing.T) {
+	db, replica := join(t)
 	lease := &lapsing{Leases: replica}
 	s := New(db, lease, quiet)
 	run := func(pass func(context.Context, *Pass) error) error {
 		return s.Run(Sweep{Name: "test:it", Interval: time.Hour, Run: pass})
 	}
-	err = run(func(ctx context.Context, p *Pass) error {
+	err := run(func(ctx context.Context, p *Pass) error {
 		if err := run(nil); !errors.Is(err, ErrRunning) {
 			t.Errorf("a second pass gave %v", err)
 		}
