@@ -21,7 +21,7 @@ import (
 
 const (
 	defaultConnections = 16
-	startLeases        = 3       // for how many leases a start waits for a primary
+	startLeases        = 3       // for how many leases a start waits for a primary, and then for its own lease
 	cannotConnectNow   = "57P03" // the server is starting or stopping
 )
 

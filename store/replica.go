@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tofugate/tofugate/internal/retry"
 )
 
 // Replica is one running gateway, and its lease. The database's clock decides when a lease has
@@ -42,7 +44,9 @@ func (s *Store) Join(ctx context.Context, log *slog.Logger) (*Replica, error) {
 		s.db.replica.Store(r)
 		return r, nil
 	}
-	if err := r.renew(ctx); err != nil {
+	waiting, cancel := context.WithTimeout(ctx, startLeases*s.opts.Lease)
+	defer cancel()
+	if err := retry.While(waiting, ErrUnavailable, time.Second, func() error { return r.renew(ctx) }); err != nil {
 		return nil, fmt.Errorf("taking a lease: %w", err)
 	}
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))

@@ -100,6 +100,34 @@ func TestALeaseThatLapsesStartsANewTerm(t *testing.T) {
 	eventually(t, "a new term starts", func() bool { term, held := r.Term(); return held && term > before })
 }
 
+func TestAStartOutlastsASlowMoment(t *testing.T) {
+	t.Parallel()
+	opts := newOptions(t, testenv.Postgres(t))
+	opts.Lease = 6 * time.Second
+	f := open(t, opts)
+	slow, err := f.s.db.pool.BeginTx(t.Context(), nil)
+	must(t, err)
+	_, err = slow.ExecContext(t.Context(), `SET LOCAL idle_in_transaction_session_timeout = 0; LOCK TABLE replicas`)
+	must(t, err)
+
+	joined := make(chan error, 1)
+	go func() {
+		r, err := f.s.Join(t.Context(), quiet)
+		if err == nil {
+			err = r.Leave(t.Context())
+		}
+		joined <- err
+	}()
+	waiters := map[string]bool{"": true} // by process id
+	eventually(t, "a second try waits", func() bool {
+		waiters[ask(t, opts.URL, `SELECT pid FROM pg_stat_activity
+			WHERE datname = current_database() AND wait_event_type = 'Lock' ORDER BY backend_start DESC`)] = true
+		return len(waiters) > 2 || len(joined) > 0
+	})
+	must(t, slow.Rollback())
+	must(t, <-joined)
+}
+
 func TestALeaseIsRenewedWhileEveryConnectionIsBusy(t *testing.T) {
 	t.Parallel()
 	f := open(t, newOptions(t, testenv.Postgres(t)+"&pool_max_conns=2"))
