@@ -90,9 +90,12 @@ func (c *Client) TakeOver(ctx context.Context, namespace, typ, name, module stri
 }
 
 // ReadData reads a data source. The spec is anything that marshals to a JSON object.
+// Where("region", …) picks another region than the default.
 func (c *Client) ReadData(ctx context.Context, namespace, typ string, spec any, options ...Option) (*Data, error) {
 	r := newRequest(http.MethodPost, options, "namespaces", namespace, "data", typ)
-	return call[Data](ctx, c, r.withJSON(Desired{Spec: spec}))
+	region := r.query.Get("region")
+	r.query.Del("region") // this route takes it in the body
+	return call[Data](ctx, c, r.withJSON(Desired{Region: region, Spec: spec}))
 }
 
 // Namespaces lists the namespaces with records that the caller may read.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tofugate/tofugate/api/client"
+	"github.com/tofugate/tofugate/internal/doc"
 )
 
 // parseResource is parseSubject for a command that takes no stack. ForStack is the command that does.
@@ -139,6 +141,7 @@ func readCommand() *cobra.Command {
 	s := newSession("read TYPE [ATTRIBUTE=VALUE]...", "Read a data source", (*session).readData).inNamespace().revealing().takingBody()
 	s.Long = "Read a data source. No record is made.\n\n" + aboutAssignments
 	s.Example = "  tofugate describe --data aws_iam_role\n  tofugate read -n acme aws_iam_role name=deploy"
+	s.Flags().String("region", "", "the region to read in, if not the default")
 	s.completions = map[string]cobra.CompletionFunc{
 		"TYPE":            s.completeType(func(t *client.Type) bool { return t.Kind == dataKind }),
 		"ATTRIBUTE=VALUE": s.completeAssignment(dataKind),
@@ -159,12 +162,11 @@ func (s *session) readData(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range body.Fields {
-		if f.Key != "spec" {
-			return fmt.Errorf("%s:%d:%d: read takes only the key spec, not %q", s.source.name(), f.Pos.Line, f.Pos.Column, f.Key)
-		}
+	region, err := s.regionToRead(body)
+	if err != nil {
+		return err
 	}
-	data, err := s.client.ReadData(ctx, s.namespace, args[0], body.Get("spec"), s.revealed())
+	data, err := s.client.ReadData(ctx, s.namespace, args[0], body.Get("spec"), client.Where("region", region), s.revealed())
 	if err != nil {
 		return placeFaults(err, body)
 	}
@@ -172,4 +174,24 @@ func (s *session) readData(ctx context.Context, args []string) error {
 		s.out.block("state", redacted(data.State, "/state", data.Redacted))
 		s.out.warnings(data.Warnings)
 	})
+}
+
+// regionToRead is the flag's, or else the file's, or "". It refuses a file with a key that a read has no use for.
+func (s *session) regionToRead(body *doc.Node) (string, error) {
+	region := body.Get("region")
+	for _, f := range body.Fields {
+		if f.Key != "spec" && f.Key != "region" {
+			return "", fmt.Errorf("%s:%d:%d: read takes only the keys spec and region, not %q", s.source.name(), f.Pos.Line, f.Pos.Column, f.Key)
+		}
+	}
+	if flag := s.Flags().Lookup("region"); flag.Changed {
+		region = doc.Text(flag.Value.String())
+	}
+	if region.IsNull() {
+		return "", nil
+	}
+	if region.Text == "" { // as from a variable that is not set
+		return "", errors.New("the region must be a name; leave it out for the default")
+	}
+	return region.Text, nil
 }

@@ -274,6 +274,9 @@ credentials: {file: {path: "${ns}/${region}.json"}}`), "BACKEND="+b.URL)
 
 	putNamed(g.client, "acme", "a").is(201).has("/region", "eu")
 	g.post("acme/data/test_process", `{"region": "us"}`).is(200).has("/state/label", "us-token")
+	read := []string{"read", "--url", g.url, "-n", "acme", "test_process", "--json", "-f", s.write("read.yaml", "region: us")}
+	printed(t, requireSuccess(s, read...)).has("/state/label", "us-token")
+	printed(t, requireSuccess(s, append(read, "--region", "eu")...)).has("/state/label", "eu-token")
 	g.patch(path, `{"region": "mars"}`).fails(422, "invalid").lists("/errors", "/pointer", "/region")
 	g.patch(path, `{"region": "us"}`).fails(409, "replace_required").lists("/errors", "/pointer", "/region")
 	g.patch(path+"?allow_replace=true", `{"region": "ap"}`).fails(404, "not_found").says("region ap")
