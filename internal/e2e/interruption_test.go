@@ -16,7 +16,7 @@ import (
 )
 
 // shortLease goes after a PostgreSQL `store` section. It is as short as a busy machine can renew.
-const shortLease = "  lease: 3s\n"
+const shortLease = "  lease: 5s\n"
 
 // shortTimeout is a provider timeout that a test waits out. Its other calls must fit in it on a busy
 // machine, and so must the start of a process that settles.

@@ -162,7 +162,7 @@ func TestAModulesNewVersionReachesEveryInstance(t *testing.T) {
 	onBothStores(t, func(t *testing.T, store string) {
 		const namespaces, each = 20, 10
 		if store != "" {
-			store += "  lease: 2s\n"
+			store += shortLease
 		}
 		b := backend.New(t, backend.Options{})
 		s := newSite(t, strings.Replace(estateConfig(b, store), "{pair: {file: pair.yaml}}", "{app: {module: ./app}}", 1))

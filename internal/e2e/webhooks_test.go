@@ -97,7 +97,7 @@ func TestWebhooks(t *testing.T) {
 	t.Parallel()
 	onBothStores(t, func(t *testing.T, store string) {
 		if store != "" {
-			store += "  lease: 1s\n"
+			store += shortLease
 		}
 		all, some := newReceiver(t), newReceiver(t)
 		e := newEstate(t, store)
