@@ -164,6 +164,20 @@ func TestAConfigMapsSwapIsNoticed(t *testing.T) {
 	}
 }
 
+func TestAFleetsNewSettingsKeepTheirPassThroughAnotherReload(t *testing.T) {
+	t.Parallel()
+	b, r := backend.New(t, backend.Options{}), newRepository(t, t.TempDir())
+	r.commit("ns.yaml", "{kind: Namespace, name: acme}", "all.yaml", layerOf(`thing: {$type: test_object, name: "${ns}"}`))
+	creating := b.Inject(backend.Fault{Method: "POST", Stall: true})
+	g := serve(t, sandboxConfig(b)+fleetConfig(r, "mode: enforce"))
+	receive(t, "the first pass is under way", creating.Arrived)
+	observing := sandboxConfig(b) + fleetConfig(r, "mode: observe")
+	g.reconfigure(observing)
+	g.reconfigure(observing + "quotas: [{namespaces: [other], max: 1}]")
+	creating.Release()
+	eventually(t, "a second pass has run", func() bool { return slices.Contains(g.get(fleetStatus).each("/namespaces", "/outcome"), "converged") })
+}
+
 func TestFleetsComeAndGoWithReloads(t *testing.T) {
 	t.Parallel()
 	b, r := backend.New(t, backend.Options{}), newRepository(t, t.TempDir())

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -46,24 +47,36 @@ type state struct {
 	RetryAt  time.Time `json:"retry_at,omitzero"`
 }
 
+// settings are a fleet's, for as long as no reload changes them.
+type settings struct {
+	fleet *config.Fleet
+	used  atomic.Bool // by a pass of this replica
+}
+
 // Start runs a first pass of each fleet, and then one at each interval, until the gateway stops. A fleet
 // whose settings a reload has changed has its next pass at once.
 func Start(g *gateway.Gateway, sweeper *sweep.Sweeper, log *slog.Logger) *Fleets {
 	f := &Fleets{gateway: g, sweeper: sweeper, log: log}
 	f.startMetrics()
-	var earlier []*config.Fleet
+	var earlier []*settings
 	g.Repeat(func(s *gateway.Snapshot) (sweeps []sweep.Sweep) {
+		var present []*settings
 		for _, fleet := range s.Config.Fleets {
-			changed := !slices.ContainsFunc(earlier, func(other *config.Fleet) bool { return reflect.DeepEqual(fleet, other) })
+			its := &settings{fleet: fleet}
+			if i := slices.IndexFunc(earlier, func(other *settings) bool { return reflect.DeepEqual(fleet, other.fleet) }); i >= 0 {
+				its = earlier[i]
+			}
+			present = append(present, its)
 			sweeps = append(sweeps, sweep.Sweep{
-				Name: fleet.Name, Interval: fleet.Interval, Early: changed,
+				Name: fleet.Name, Interval: fleet.Interval, Early: !its.used.Load(),
 				Run: func(ctx context.Context, p *sweep.Pass) error {
+					its.used.Store(true)
 					_, err := f.run(ctx, p, f.newPass(s, fleet, p.Early))
 					return err
 				},
 			})
 		}
-		earlier = s.Config.Fleets
+		earlier = present
 		return sweeps
 	})
 	return f

@@ -79,7 +79,7 @@ type Sweep struct {
 	// Name is that of its lease and its state. It holds a colon, unless it is a fleet's.
 	Name     string
 	Interval time.Duration // from the end of a pass to the next
-	Early    bool          // the first pass does not wait until it is due
+	Early    bool          // the first pass does not wait until it is due, nor ask if it is wanted
 	// Wanted, unless it is nil, tells cheaply whether a pass would have anything to do.
 	Wanted func(context.Context) (bool, error)
 	// Run is one pass. Its context ends at a shutdown, and when this replica's lease may have lapsed.
@@ -87,7 +87,8 @@ type Sweep struct {
 }
 
 // Repeat runs a sweep's passes in the background, whenever one is due and no other replica is first. It
-// starts none once the context has ended. An early pass comes before any Run that is called afterwards.
+// starts none once the context has ended. Unless a pass is running here already, an early one comes before
+// any Run that is called afterwards.
 func (s *Sweeper) Repeat(until context.Context, sweep Sweep) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -124,6 +125,9 @@ func (s *Sweeper) repeat(until context.Context, sweep Sweep, run func(Sweep) err
 }
 
 func (s *Sweeper) runIfDue(sweep Sweep) error {
+	if sweep.Early {
+		return s.Run(sweep)
+	}
 	if due, err := s.due(sweep); !due {
 		return err
 	}
@@ -139,7 +143,7 @@ func (s *Sweeper) due(sweep Sweep) (bool, error) {
 		}
 	}
 	due, err := s.states.FleetDue(ctx, sweep.Name)
-	return err == nil && (due || sweep.Early), err
+	return err == nil && due, err
 }
 
 // State reads what a sweep's passes last saved, as JSON. Before the first it leaves the value as it is.

@@ -94,7 +94,11 @@ func TestAnEarlyPassComesBeforeOneThatIsAskedFor(t *testing.T) {
 	if err := s.Run(asked); !errors.Is(err, ErrRunning) {
 		t.Fatalf("the one that was asked for gave %v", err)
 	}
-	<-began
+	select {
+	case <-began:
+	case <-time.After(time.Minute):
+		t.Fatal("the early pass has not begun")
+	}
 }
 
 func TestAPassEndsWithItsLeaseAndTheNextGoesOnFromItsPlace(t *testing.T) {
