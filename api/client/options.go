@@ -51,6 +51,7 @@ func Replace(address string) Option { return parameter("replace", address) }
 
 // Where narrows a list. Resources take "label" (as "key=value"), "id", "status", "drifted" and
 // "outdated". Operations take "target", "status" and "request_id". Events take "type" and "name".
+// Discover and ReadData take "region".
 func Where(field, value string) Option { return parameter(field, value) }
 
 // OnProgress has a write call report with its operation, several times a second and once more at the

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -162,6 +161,9 @@ func (s *session) readData(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if flag := s.Flags().Lookup("region"); flag.Changed {
+		body = withValue(body, "region", doc.Text(flag.Value.String()))
+	}
 	region, err := s.regionToRead(body)
 	if err != nil {
 		return err
@@ -176,22 +178,18 @@ func (s *session) readData(ctx context.Context, args []string) error {
 	})
 }
 
-// regionToRead is the flag's, or else the file's, or "". It refuses a file with a key that a read has no use for.
-func (s *session) regionToRead(body *doc.Node) (string, error) {
-	region := body.Get("region")
+// regionToRead is a body's region, or "". It refuses a key that a read has no use for.
+func (s *session) regionToRead(body *doc.Node) (region string, err error) {
 	for _, f := range body.Fields {
-		if f.Key != "spec" && f.Key != "region" {
-			return "", fmt.Errorf("%s:%d:%d: read takes only the keys spec and region, not %q", s.source.name(), f.Pos.Line, f.Pos.Column, f.Key)
+		switch {
+		case f.Key == "spec":
+		case f.Key != "region":
+			return "", s.source.fault(&doc.Error{Pos: f.Pos, Detail: fmt.Sprintf("read takes only the keys spec and region, not %q", f.Key)})
+		case f.Value.Kind == doc.String:
+			region = f.Value.Text
+		case !f.Value.IsNull():
+			return "", s.source.fault(&doc.Error{Pos: f.Pos, Detail: "the region must be a name, not " + f.Value.Kind.String()})
 		}
 	}
-	if flag := s.Flags().Lookup("region"); flag.Changed {
-		region = doc.Text(flag.Value.String())
-	}
-	if region.IsNull() {
-		return "", nil
-	}
-	if region.Text == "" { // as from a variable that is not set
-		return "", errors.New("the region must be a name; leave it out for the default")
-	}
-	return region.Text, nil
+	return region, nil
 }
