@@ -46,7 +46,12 @@ func (s *Store) Join(ctx context.Context, log *slog.Logger) (*Replica, error) {
 	}
 	waiting, cancel := context.WithTimeout(ctx, startLeases*s.opts.Lease)
 	defer cancel()
-	if err := retry.While(waiting, ErrUnavailable, time.Second, func() error { return r.renew(ctx) }); err != nil {
+	err := r.renew(ctx)
+	if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
+		log.Warn("cannot take a lease yet", "error", err)
+		err = retry.While(waiting, ErrUnavailable, time.Second, func() error { return r.renew(ctx) })
+	}
+	if err != nil {
 		return nil, fmt.Errorf("taking a lease: %w", err)
 	}
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
