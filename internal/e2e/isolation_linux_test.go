@@ -23,7 +23,7 @@ const isolatedProvider = `
     sandbox: {read: [shared], write: ["out/${ns}"]}`
 
 func newIsolatedSite(t *testing.T, providers string) *site {
-	s := newSite(t, "# "+marker+"\nsandbox: required\nproviders:\n"+providers, "GATEWAY_SECRET="+marker)
+	s := newSite(t, "# "+marker+"\nwait: 170s\nsandbox: required\nproviders:\n"+providers, "GATEWAY_SECRET="+marker)
 	s.plain = true
 	s.write("shared/ca.pem", "for all")
 	s.write("out/globex/theirs", marker)

@@ -53,6 +53,7 @@ func TestKeysThatTakeAMomentToWork(t *testing.T) {
 	}
 	b := backend.New(t, backend.Options{})
 	s := newSite(t, `
+wait: 170s
 vault: {address: "${env.VAULT}", auth: {token_file: token}}
 providers:
   aws:
