@@ -161,6 +161,11 @@ func (s *session) addFlagsToBody(body *doc.Node, w *resourceWrite) (*doc.Node, e
 		}
 		body = withValue(body, "labels", withValue(body.Get("labels"), key, doc.Text(value)))
 	}
+	return s.withKeyFlags(body), nil
+}
+
+// withKeyFlags sets each key of a body that the command has a flag for, if that was given.
+func (s *session) withKeyFlags(body *doc.Node) *doc.Node {
 	for _, names := range [][2]string{{"import", "import_id"}, {"region", "region"}, {"ttl", "ttl"}} {
 		flag := s.Flags().Lookup(names[0])
 		if flag == nil || !flag.Changed {
@@ -168,11 +173,11 @@ func (s *session) addFlagsToBody(body *doc.Node, w *resourceWrite) (*doc.Node, e
 		}
 		value := doc.Text(flag.Value.String()) // even if empty, as from a variable that is not set
 		if flag.Name == "ttl" && value.Text == "never" {
-			value = null
+			value = &doc.Node{Kind: doc.Null}
 		}
 		body = withValue(body, names[1], value)
 	}
-	return body, nil
+	return body
 }
 
 // showAndWrite shows a dry run of a write, gets consent to what it destroys, and follows it to its end.

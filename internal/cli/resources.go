@@ -161,9 +161,7 @@ func (s *session) readData(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if flag := s.Flags().Lookup("region"); flag.Changed {
-		body = withValue(body, "region", doc.Text(flag.Value.String()))
-	}
+	body = s.withKeyFlags(body)
 	region, err := s.regionToRead(body)
 	if err != nil {
 		return err
