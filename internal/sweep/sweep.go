@@ -125,16 +125,16 @@ func (s *Sweeper) repeat(until context.Context, sweep Sweep, run func(Sweep) err
 }
 
 func (s *Sweeper) runIfDue(sweep Sweep) error {
-	if sweep.Early {
-		return s.Run(sweep)
-	}
-	if due, err := s.due(sweep); !due {
+	if due, err := s.due(sweep); !due || err != nil {
 		return err
 	}
 	return s.Run(sweep)
 }
 
 func (s *Sweeper) due(sweep Sweep) (bool, error) {
+	if sweep.Early {
+		return true, nil
+	}
 	ctx, cancel := context.WithTimeout(s.life, storeTimeout)
 	defer cancel()
 	if sweep.Wanted != nil {
@@ -142,8 +142,7 @@ func (s *Sweeper) due(sweep Sweep) (bool, error) {
 			return false, err
 		}
 	}
-	due, err := s.states.FleetDue(ctx, sweep.Name)
-	return err == nil && due, err
+	return s.states.FleetDue(ctx, sweep.Name)
 }
 
 // State reads what a sweep's passes last saved, as JSON. Before the first it leaves the value as it is.
