@@ -150,7 +150,8 @@ func (z *nestedZeros) retract() bool {
 // stale in a spec, and every later plan would be an update.
 func (p *planner) trim(ctx context.Context, s *session, d draft) error {
 	for _, f := range s.typ.Dispensable(p.resolved.Spec) {
-		resolved, err := d.without(f).resolve(s)
+		without := d.without(f)
+		resolved, err := without.resolve(s)
 		if err != nil || !resolved.SameKeys(p.resolved) {
 			continue
 		}
@@ -159,7 +160,7 @@ func (p *planner) trim(ctx context.Context, s *session, d draft) error {
 			return s.explain(ctx, rules.Plan, err)
 		}
 		if needless {
-			p.resolved, d = resolved, d.without(f)
+			p.resolved, d = resolved, without
 		}
 	}
 	return nil
