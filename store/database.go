@@ -134,9 +134,13 @@ func (db *database) scan(ctx context.Context, name, query string, args []any, sc
 	return classify(ctx, span, rows.Err())
 }
 
-func (db *database) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+func (db *database) query(ctx context.Context, query string, args []any) (rows *sql.Rows, err error) {
 	if db.file == "" {
-		return db.pool.QueryContext(ctx, query, args...) // pgx prepares by itself
+		err = db.connector.outlastDrops(ctx, func() (committing bool, err error) {
+			rows, err = db.pool.QueryContext(ctx, query, args...) // pgx prepares by itself
+			return false, err
+		})
+		return rows, err
 	}
 	// SQLite does not stall, and watching a context would cost each query two goroutines.
 	ctx = context.WithoutCancel(ctx)

@@ -50,7 +50,7 @@ func openPostgres(ctx context.Context, opts Options) (*database, error) {
 		pool := sql.OpenDB(c)
 		pool.SetMaxOpenConns(connections)
 		pool.SetMaxIdleConns(connections)
-		return postgresWriter{pool: pool, idleLimit: `SELECT ` + idleLimit(opts.Lease, true)}
+		return postgresWriter{pool: pool, connector: c, idleLimit: `SELECT ` + idleLimit(opts.Lease, true)}
 	}
 	writer := newWriter(connections)
 	db := &database{
@@ -122,23 +122,29 @@ func hasCode(err error, code string) bool {
 // postgresWriter sends a transaction in two round trips: all its statements, and then its end.
 type postgresWriter struct {
 	pool      *sql.DB
+	connector *connector
 	idleLimit string // starts each transaction through a pooler; a direct connection has it already
 }
 
 func (w postgresWriter) write(ctx context.Context, statements []statement) error {
+	return w.connector.outlastDrops(ctx, func() (bool, error) { return w.try(ctx, statements) })
+}
+
+// try runs the transaction once. If it fails before it is committing, it has changed nothing.
+func (w postgresWriter) try(ctx context.Context, statements []statement) (committing bool, err error) {
 	conn, err := w.pool.Conn(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer conn.Close()
-	return conn.Raw(func(driver any) error {
+	err = conn.Raw(func(driver any) error {
 		conn := driver.(*stdlib.Conn).Conn()
 		session := sessionOf(conn)
 		if session.pooled {
 			statements = append([]statement{{query: w.idleLimit}}, statements...)
 		}
 		err := sendStatements(ctx, conn, statements)
-		if err == nil {
+		if committing = err == nil; committing {
 			session.committing.Store(true)
 			_, err = conn.Exec(ctx, "COMMIT")
 			session.committing.Store(conn.IsClosed()) // pgx cleans up after a closed one in the background
@@ -150,6 +156,7 @@ func (w postgresWriter) write(ctx context.Context, statements []statement) error
 		}
 		return err
 	})
+	return committing, err
 }
 
 func sendStatements(ctx context.Context, conn *pgx.Conn, statements []statement) error {

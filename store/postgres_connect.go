@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"sync/atomic"
 	"time"
@@ -14,7 +16,10 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-const readOnlyTransaction = "25006" // what a standby says to a write
+const (
+	readOnlyTransaction = "25006" // what a standby says to a write
+	dropTries           = 3       // of a call whose connections are dropped
+)
 
 // connector makes a store's connections to PostgreSQL. It follows the primary from host to host, and
 // tells a pooler from a server.
@@ -26,6 +31,7 @@ type connector struct {
 	// the URL's order, a host that never answers would use up the time of every caller.
 	first   atomic.Int64
 	retired atomic.Pointer[chan struct{}] // retire closes it, and puts another in its place
+	dropped atomic.Pointer[time.Time]     // when a connection was last found dropped
 }
 
 type host struct {
@@ -45,6 +51,7 @@ func sessionOf(conn *pgx.Conn) *session { return conn.PgConn().CustomData()["ses
 func newConnector(configs []*pgx.ConnConfig, lease time.Duration) *connector {
 	c := &connector{lease: lease}
 	c.retired.Store(new(make(chan struct{})))
+	c.dropped.Store(new(time.Time))
 	for _, config := range configs {
 		c.hosts = append(c.hosts, &host{config: config})
 	}
@@ -54,6 +61,33 @@ func newConnector(configs []*pgx.ConnConfig, lease time.Duration) *connector {
 // retire gives up every connection that is open, since it may lead to a server that is no longer the
 // primary. None is used again, and a call that is still unanswered a lease later is cut off.
 func (c *connector) retire() { close(*c.retired.Swap(new(make(chan struct{})))) }
+
+// outlastDrops repeats a call whose connection was dropped, unless the call reports that it has sent a
+// commit. The pool learns of a drop only by using the connection, and the server may be well by then.
+func (c *connector) outlastDrops(ctx context.Context, call func() (committing bool, err error)) error {
+	for try := 1; ; try++ {
+		committing, err := call()
+		if err == nil || ctx.Err() != nil || !isDrop(err) {
+			return err
+		}
+		c.dropped.Store(new(time.Now()))
+		if committing || try == dropTries {
+			return err
+		}
+	}
+}
+
+// isDrop reports whether an error says that an open connection has ended.
+func isDrop(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return false
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return cmp.Or(e.SeverityUnlocalized, e.Severity) == "FATAL" // a pooler sends only the second
+	}
+	_, broken := errors.AsType[*net.OpError](err)
+	return broken || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, driver.ErrBadConn)
+}
 
 func (c *connector) Driver() driver.Driver { return stdlib.GetDefaultDriver() }
 
@@ -82,7 +116,8 @@ func (c *connector) connect(ctx context.Context, h *host) (driver.Conn, error) {
 	s := &session{retired: *c.retired.Load(), pooled: h.pooled.Load()}
 	opened, err := stdlib.GetConnector(c.configure(h.config, s),
 		stdlib.OptionShouldPing(func(_ context.Context, p stdlib.ShouldPingParams) bool {
-			return p.IdleDuration > time.Second && !s.isRetired()
+			// Whatever dropped one connection has likely dropped all that were open.
+			return p.IdleDuration > min(time.Second, time.Since(*c.dropped.Load())) && !s.isRetired()
 		}),
 		stdlib.OptionResetSession(func(context.Context, *pgx.Conn) error {
 			if s.isRetired() {

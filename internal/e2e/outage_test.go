@@ -62,6 +62,20 @@ func TestTheSpoolDecidesWhatAnotherReplicaCouldNot(t *testing.T) {
 	eventually(t, "the spool is empty", func() bool { return g.site.spooled() == 0 })
 }
 
+func TestARequestOutlastsDroppedConnections(t *testing.T) {
+	t.Parallel()
+	b, proxy := backend.New(t, backend.Options{}), newStoreProxy(t)
+	g := serve(t, postgresStore(t, proxy.url)+"  lease: 1m\n"+interruptibleConfig(b.URL, "10m"))
+	const path = "acme/resources/object/thing"
+	g.put(path, objectBody("thing", "v", false)).is(201)
+	for range 10 {
+		proxy.restore()
+		g.get(path).is(200)
+	}
+	proxy.restore()
+	g.put(path, objectBody("thing", "w", false)).is(200)
+}
+
 func TestACommitThatLandsUnacknowledgedIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	b, proxy := backend.New(t, backend.Options{}), newStoreProxy(t)
