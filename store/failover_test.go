@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/url"
 	"strings"
@@ -151,6 +152,31 @@ func TestAStartWaitsForAPrimary(t *testing.T) {
 	readOnly(t, opts.URL, false)
 	must(t, <-opened)
 }
+
+func TestAStartWaitsForAHostThatIsSilent(t *testing.T) {
+	t.Parallel()
+	database := testenv.Postgres(t)
+	host, silent := vanishing(t, hostOf(t, database))
+	opts := newOptions(t, through(t, database, host)+"&connect_timeout=1")
+	silent.Store(true)
+
+	hasty, looking := opts, opts
+	hasty.Lease = 100 * time.Millisecond
+	says(t, openError(t, hasty), "PostgreSQL is not ready", "timeout")
+	looking.MustExist = true
+	looking.Log = onLog(func() { t.Error("a command waits") })
+	says(t, openError(t, looking), "timeout")
+
+	opts.Log = onLog(func() { silent.Store(false) })
+	must(t, openError(t, opts))
+}
+
+type logHook func()
+
+func (hook logHook) Write(line []byte) (int, error) { hook(); return len(line), nil }
+
+// onLog returns a logger that calls hook for each line.
+func onLog(hook func()) *slog.Logger { return slog.New(slog.NewTextHandler(logHook(hook), nil)) }
 
 func TestAFailedRenewalDelaysTakingOver(t *testing.T) {
 	t.Parallel()

@@ -25,7 +25,7 @@ const (
 	cannotConnectNow   = "57P03" // the server is starting or stopping
 )
 
-var errNoPrimary = errors.New("no host in store.url is a primary that takes writes")
+var errNotReady = errors.New("PostgreSQL is not ready")
 
 func openPostgres(ctx context.Context, opts Options) (*database, error) {
 	if opts.Key == nil {
@@ -57,10 +57,14 @@ func openPostgres(ctx context.Context, opts Options) (*database, error) {
 		pool: writer.pool, writer: writer, lease: newWriter(1), connector: c, shares: fair.NewPool(connections),
 		now: `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`,
 	}
-	if err := awaitPrimary(ctx, db.pool, startLeases*opts.Lease); err != nil {
-		return nil, errors.Join(fmt.Errorf("connecting to PostgreSQL: %w", err), db.close())
-	}
-	if db.format, err = migratePostgres(ctx, db.pool, opts); err != nil {
+	err = awaitPrimary(ctx, opts, func() (err error) {
+		if err := db.pool.PingContext(ctx); err != nil {
+			return fmt.Errorf("connecting to PostgreSQL: %w", err)
+		}
+		db.format, err = migratePostgres(ctx, db.pool, opts)
+		return err
+	})
+	if err != nil {
 		return nil, errors.Join(err, db.close())
 	}
 	return db, nil
@@ -101,17 +105,28 @@ func eachHost(config *pgx.ConnConfig) []*pgx.ConnConfig {
 	return hosts
 }
 
-// awaitPrimary connects. It waits only if a failover may be under way: a host answers, and takes no writes.
-func awaitPrimary(ctx context.Context, pool *sql.DB, limit time.Duration) error {
-	trying, cancel := context.WithTimeout(ctx, limit)
+// awaitPrimary repeats a start while a failover may be under way: a host takes no writes, or is silent.
+func awaitPrimary(ctx context.Context, opts Options, start func() error) error {
+	trying, cancel := context.WithTimeout(ctx, startLeases*opts.Lease)
 	defer cancel()
-	return retry.While(trying, errNoPrimary, 500*time.Millisecond, func() error {
-		err := pool.PingContext(ctx)
-		if errors.Is(err, pgconn.ErrReadOnlyConnection) || hasCode(err, cannotConnectNow) {
-			return fmt.Errorf("%w: promote a standby, or add the primary to the URL: %w", errNoPrimary, err)
+	try := func() error {
+		err := start()
+		switch {
+		case errors.Is(err, pgconn.ErrReadOnlyConnection) || hasCode(err, cannotConnectNow):
+			return fmt.Errorf("%w: no host in store.url is a primary that takes writes: promote a standby, or add the primary to the URL: %w", errNotReady, err)
+		case pgconn.Timeout(err) && !opts.MustExist: // a command has a person waiting
+			return fmt.Errorf("%w: %w", errNotReady, err)
 		}
 		return err
-	})
+	}
+	err := try()
+	if !errors.Is(err, errNotReady) || trying.Err() != nil {
+		return err
+	}
+	if opts.Log != nil {
+		opts.Log.Warn("cannot open the store yet", "error", err)
+	}
+	return retry.While(trying, errNotReady, 500*time.Millisecond, try)
 }
 
 func hasCode(err error, code string) bool {

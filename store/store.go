@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -56,6 +57,8 @@ type Options struct {
 	// MustExist refuses to make a new store, so that a wrong path is not taken for an empty one, and
 	// to migrate an old one under the gateways that are running on it.
 	MustExist bool
+	// Log is told when Open has to wait for PostgreSQL. It may be nil.
+	Log *slog.Logger
 }
 
 // Store is an open store. It is safe for concurrent use.

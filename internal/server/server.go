@@ -49,7 +49,9 @@ func WithParts(ctx context.Context, cfg *config.Config, log *slog.Logger, use fu
 		return err
 	}
 	defer closeVault()
-	db, err := store.Open(ctx, storeOptions(cfg, secrets))
+	opts := storeOptions(cfg, secrets)
+	opts.Log = log
+	db, err := store.Open(ctx, opts)
 	if err != nil {
 		return err
 	}
