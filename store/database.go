@@ -135,9 +135,9 @@ func (db *database) scan(ctx context.Context, name, query string, args []any, sc
 }
 
 func (db *database) query(ctx context.Context, query string, args []any) (rows *sql.Rows, err error) {
-	if db.file == "" {
+	if db.file == "" { // pgx prepares by itself
 		err = db.connector.outlastDrops(ctx, func() (committing bool, err error) {
-			rows, err = db.pool.QueryContext(ctx, query, args...) // pgx prepares by itself
+			rows, err = db.pool.QueryContext(ctx, query, args...) //nolint:rowserrcheck // scan does
 			return false, err
 		})
 		return rows, err

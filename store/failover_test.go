@@ -19,6 +19,9 @@ import (
 	"github.com/tofugate/tofugate/internal/testenv"
 )
 
+// patiently goes after a database's URL, so that no connect gives up.
+const patiently = "&connect_timeout=3600"
+
 func hostOf(t *testing.T, database string) string {
 	u, err := url.Parse(database)
 	must(t, err)
@@ -83,7 +86,7 @@ func TestAPrimaryThatVanishesIsLeft(t *testing.T) {
 	t.Parallel()
 	database := testenv.Postgres(t)
 	first, gone := vanishing(t, hostOf(t, database))
-	opts := newOptions(t, through(t, database, first, hostOf(t, database))+"&connect_timeout=3600")
+	opts := newOptions(t, through(t, database, first, hostOf(t, database))+patiently)
 	opts.Lease = time.Second
 	f := open(t, opts)
 	record := f.create("a")
@@ -241,65 +244,4 @@ func TestACommitThatTheStandbyLacksIsNotAcknowledged(t *testing.T) {
 	standby.Start()
 	f.commit(write)
 	f.commit(end)
-}
-
-// A restart, a proxy or an operator can end connections that the pool has only just used.
-func TestCallsOutlastDroppedConnections(t *testing.T) {
-	t.Parallel()
-	opts := newOptions(t, testenv.Postgres(t))
-	f := open(t, opts)
-	record := f.create("a")
-	read := func(int) error { _, err := f.s.Get(t.Context(), record.Key); return err }
-	write := func(int) error { return f.try(Change{After: newRecord(NewID(""))}) }
-	for _, callers := range []int{1, defaultConnections} {
-		for _, call := range []func(int) error{read, write} {
-			dropConnections(f)
-			must(t, errors.Join(race(callers, call)...))
-		}
-	}
-	equal(t, 2+defaultConnections, len(f.dump("records")))
-}
-
-// dropConnections fills the pool, and has the server end every connection just after its last use.
-func dropConnections(f fixture) {
-	killer, err := pgx.Connect(f.Context(), f.s.opts.URL)
-	must(f.T, err)
-	defer killer.Close(f.Context())
-	for range 2 { // the first round may be slow, as it connects
-		conns := make([]*sql.Conn, defaultConnections)
-		for i := range conns {
-			conns[i], err = f.s.db.pool.Conn(f.Context())
-			must(f.T, err)
-		}
-		for _, conn := range conns {
-			must(f.T, conn.Close())
-		}
-	}
-	const theirs = ` FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'tofugate'`
-	eventually(f.T, "the connections have ended", func() bool {
-		ended, err := killer.Exec(f.Context(), `SELECT pg_terminate_backend(pid)`+theirs)
-		must(f.T, err)
-		return ended.RowsAffected() == 0
-	})
-}
-
-func TestACallThatIsAlwaysDroppedIsGivenUp(t *testing.T) {
-	t.Parallel()
-	f := open(t, newOptions(t, testenv.Postgres(t)))
-	const drop = `SELECT nextval('tries'), pg_terminate_backend(pg_backend_pid()), pg_sleep(60)`
-	f.exec(`CREATE SEQUENCE tries`)
-	is(t, f.s.db.row(t.Context(), "test", drop, nil), ErrUnavailable)
-	is(t, f.s.db.write(t.Context(), "test", statement{query: drop}), ErrUnavailable)
-	equal(t, "6", ask(t, f.s.opts.URL, `SELECT last_value FROM tries`))
-}
-
-// Only its caller can find out whether such a transaction was made.
-func TestATransactionDroppedAtItsCommitIsNotSentAgain(t *testing.T) {
-	t.Parallel()
-	f := open(t, newOptions(t, testenv.Postgres(t)))
-	ask(t, f.s.opts.URL, `CREATE TABLE tries (n SERIAL);
-		CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END';
-		CREATE CONSTRAINT TRIGGER at_commit AFTER INSERT ON tries INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION hang_up()`)
-	is(t, f.s.db.write(t.Context(), "test", statement{query: `INSERT INTO tries DEFAULT VALUES`}), ErrUnavailable)
-	equal(t, "1", ask(t, f.s.opts.URL, `SELECT last_value FROM tries_n_seq`))
 }

@@ -64,14 +64,16 @@ func (c *connector) retire() { close(*c.retired.Swap(new(make(chan struct{})))) 
 
 // outlastDrops repeats a call whose connection was dropped, unless the call reports that it has sent a
 // commit. The pool learns of a drop only by using the connection, and the server may be well by then.
+// A call that was cut off by retire has had its time.
 func (c *connector) outlastDrops(ctx context.Context, call func() (committing bool, err error)) error {
+	retired := c.retired.Load()
 	for try := 1; ; try++ {
 		committing, err := call()
 		if err == nil || ctx.Err() != nil || !isDrop(err) {
 			return err
 		}
 		c.dropped.Store(new(time.Now()))
-		if committing || try == dropTries {
+		if committing || try == dropTries || c.retired.Load() != retired {
 			return err
 		}
 	}
