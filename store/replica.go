@@ -155,6 +155,9 @@ func (r *Replica) Unattended(ctx context.Context) ([]*Operation, error) {
 // TakeOver makes an unattended operation this replica's, and so fences the one that had it. It
 // returns ErrFenced if the operation has ended, or is being attended to after all.
 func (r *Replica) TakeOver(ctx context.Context, o *Operation) error {
+	if o.Replica != r.ID && !r.established() {
+		return ErrFenced // an outage has come between, so its owner may only seem to have lapsed
+	}
 	err := r.store.db.write(ctx, "take over", statement{
 		query: `UPDATE operations SET replica = $2 WHERE id = $1 AND status = 'running' AND replica = $3
 			AND (replica = $2 OR ` + r.lapsed("$3") + `)`,

@@ -60,7 +60,9 @@ func TestOnlyALapsedLeaseIsTakenOver(t *testing.T) {
 	f, ctx := open(t, newOptions(t, testenv.Postgres(t))), t.Context()
 	owner, heirs := f.join(), []*Replica{f.join(), f.join(), f.join()}
 	op := f.beginAs(owner)
-	heirs[0].age()
+	for _, heir := range heirs {
+		heir.age()
+	}
 	yields(f, []*Operation{})(heirs[0].Unattended(ctx))
 	is(t, heirs[0].TakeOver(ctx, op), ErrFenced)
 
@@ -70,6 +72,7 @@ func TestOnlyALapsedLeaseIsTakenOver(t *testing.T) {
 	yields(f, []*Operation{op})(heirs[0].Unattended(ctx))
 	newcomer := f.join() // to whom, after an outage, every lease looks lapsed
 	yields(f, []*Operation{})(newcomer.Unattended(ctx))
+	is(t, newcomer.TakeOver(ctx, op), ErrFenced) // which it may have listed before the outage
 
 	won := winner(t, race(len(heirs), func(i int) error { seen := *op; return heirs[i].TakeOver(ctx, &seen) }), with(ErrFenced))
 	op.Replica = heirs[won].ID
