@@ -52,6 +52,9 @@ type statement struct {
 // refused carries a statement's refusal out of a writer, apart from the database's own errors.
 type refused struct{ error }
 
+// errKeyUnchecked is a writer's word that it has rolled back, since the lease lapsed before the commit.
+var errKeyUnchecked = errors.New("the transaction must check the data key")
+
 func (db *database) write(ctx context.Context, name string, statements ...statement) error {
 	give, err := db.takeShare(ctx)
 	if err != nil {
@@ -75,10 +78,13 @@ func (db *database) takeShare(ctx context.Context) (give func(), err error) {
 func (db *database) writeOn(ctx context.Context, w writer, name string, statements ...statement) error {
 	ctx, span := startSpan(ctx, name)
 	defer span.End()
-	if db.mustCheckKey() {
-		statements = append([]statement{*db.keyCheck}, statements...)
+	err := errKeyUnchecked
+	if !db.mustCheckKey() {
+		err = w.write(ctx, statements)
 	}
-	err := w.write(ctx, statements)
+	if errors.Is(err, errKeyUnchecked) {
+		err = w.write(ctx, append([]statement{*db.keyCheck}, statements...))
+	}
 	if r, ok := errors.AsType[refused](err); ok {
 		return r.error
 	}
@@ -105,12 +111,11 @@ func (db *database) checkKey(ctx context.Context) error {
 
 // rows calls scan for each row of a query.
 func (db *database) rows(ctx context.Context, name, query string, args []any, scan func(*sql.Rows) error) error {
-	if db.mustCheckKey() {
-		if err := db.checkKey(ctx); err != nil {
-			return err
-		}
+	err := db.scan(ctx, name, query, args, scan)
+	if db.mustCheckKey() && !errors.Is(err, ErrUnavailable) { // afterwards, for a lease can lapse during a query
+		return cmp.Or(db.checkKey(ctx), err)
 	}
-	return db.scan(ctx, name, query, args, scan)
+	return err
 }
 
 func (db *database) scan(ctx context.Context, name, query string, args []any, scan func(*sql.Rows) error) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,18 +46,18 @@ func openPostgres(ctx context.Context, opts Options) (*database, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "tofugate")
 
-	c := newConnector(candidates(config, opts), opts.Lease)
-	newWriter := func(connections int) postgresWriter {
-		pool := sql.OpenDB(c)
-		pool.SetMaxOpenConns(connections)
-		pool.SetMaxIdleConns(connections)
-		return postgresWriter{pool: pool, connector: c, idleLimit: `SELECT ` + idleLimit(opts.Lease, true)}
-	}
-	writer := newWriter(connections)
 	db := &database{
-		pool: writer.pool, writer: writer, lease: newWriter(1), connector: c, shares: fair.NewPool(connections),
+		connector: newConnector(candidates(config, opts), opts.Lease), shares: fair.NewPool(connections),
 		now: `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`,
 	}
+	newWriter := func(connections int) postgresWriter {
+		pool := sql.OpenDB(db.connector)
+		pool.SetMaxOpenConns(connections)
+		pool.SetMaxIdleConns(connections)
+		return postgresWriter{db: db, pool: pool, idleLimit: `SELECT ` + idleLimit(opts.Lease, true)}
+	}
+	writer := newWriter(connections)
+	db.pool, db.writer, db.lease = writer.pool, writer, newWriter(1)
 	err = awaitPrimary(ctx, opts, func() (err error) {
 		if err := db.pool.PingContext(ctx); err != nil {
 			return fmt.Errorf("connecting to PostgreSQL: %w", err)
@@ -136,13 +137,13 @@ func hasCode(err error, code string) bool {
 
 // postgresWriter sends a transaction in two round trips: all its statements, and then its end.
 type postgresWriter struct {
+	db        *database
 	pool      *sql.DB
-	connector *connector
 	idleLimit string // starts each transaction through a pooler; a direct connection has it already
 }
 
 func (w postgresWriter) write(ctx context.Context, statements []statement) error {
-	return w.connector.outlastDrops(ctx, func() (bool, error) { return w.try(ctx, statements) })
+	return w.db.connector.outlastDrops(ctx, func() (bool, error) { return w.try(ctx, statements) })
 }
 
 // try runs the transaction once. If it fails before it is committing, it has changed nothing.
@@ -159,6 +160,9 @@ func (w postgresWriter) try(ctx context.Context, statements []statement) (commit
 			statements = append([]statement{{query: w.idleLimit}}, statements...)
 		}
 		err := sendStatements(ctx, conn, statements)
+		if err == nil && w.db.mustCheckKey() && !slices.ContainsFunc(statements, checksKey) {
+			err = errKeyUnchecked
+		}
 		if committing = err == nil; committing {
 			session.committing.Store(true)
 			_, err = conn.Exec(ctx, "COMMIT")
@@ -173,6 +177,8 @@ func (w postgresWriter) try(ctx context.Context, statements []statement) (commit
 	})
 	return committing, err
 }
+
+func checksKey(s statement) bool { return errors.Is(s.refusal, errRotated) }
 
 func sendStatements(ctx context.Context, conn *pgx.Conn, statements []statement) error {
 	var batch pgx.Batch

@@ -88,7 +88,11 @@ func (r rotation) shutOutReplicas(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.requireNoLease(ctx)
+	if err := r.requireNoLease(ctx); err != nil {
+		return err
+	}
+	// A commit that was sent under a lease may still be on its way, and its rows are to be sealed again too.
+	return r.exec(ctx, statement{query: `LOCK TABLE operations, idempotency, records, record_revisions, steps, plans, fleets IN SHARE MODE`})
 }
 
 func (r rotation) requireNoLease(ctx context.Context) error {

@@ -135,10 +135,7 @@ func TestAProcessWithTheOldDataKeyCanOnlySpool(t *testing.T) {
 		var cutOff *Replica
 		if opts.URL != "" {
 			cutOff = stale.join()
-			cutOff.stop()
-			<-cutOff.done
-			cutOff.until = time.Time{}
-			stale.exec(`UPDATE replicas SET expires_at = 0`)
+			open(t, opts).lapse(cutOff)
 		}
 		must(t, open(t, opts).s.RotateDataKey(ctx))
 
@@ -156,6 +153,60 @@ func TestAProcessWithTheOldDataKeyCanOnlySpool(t *testing.T) {
 		yields(f, []*Record{r})(f.s.Scan(ctx, "", 10))
 		yields(f, map[string][]byte{"name": []byte("late")})(f.s.Spooled())
 	})
+}
+
+// lapse ends a replica's lease, as being cut off for that long does.
+func (f fixture) lapse(r *Replica) {
+	r.stop()
+	<-r.done
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.until = time.Time{}
+	f.exec(`UPDATE replicas SET expires_at = 0 WHERE id = $1`, r.ID)
+}
+
+func TestACallThatOutlastsItsLeaseMeetsTheRotation(t *testing.T) {
+	t.Parallel()
+	opts := newOptions(t, testenv.Postgres(t))
+	stale, other, ctx := open(t, opts), open(t, opts), t.Context()
+	stale.create("a", claims("c"))
+	replica, pool := stale.join(), stale.s.db.pool
+	pool.SetMaxOpenConns(1)
+	only, err := pool.Conn(ctx)
+	must(t, err)
+	answers := make(chan error, 2)
+	go func() { answers <- stale.try(Change{After: newRecord("b")}) }()
+	go func() { _, err := stale.s.Claimant(ctx, "c"); answers <- err }()
+	eventually(t, "both calls are under way", func() bool { return pool.Stats().WaitCount == 2 })
+
+	other.lapse(replica)
+	must(t, other.s.RotateDataKey(ctx))
+	must(t, only.Close())
+	is(t, <-answers, errRotated)
+	is(t, <-answers, errRotated)
+}
+
+func TestARotationWaitsForACommitThatIsOnItsWay(t *testing.T) {
+	t.Parallel()
+	opts := newOptions(t, testenv.Postgres(t))
+	f, rotating, r := open(t, opts), open(t, opts), newRecord("a")
+	late, err := f.s.db.pool.BeginTx(t.Context(), nil)
+	must(t, err)
+	insert, err := f.s.rowStatement(Change{After: r})
+	must(t, err)
+	_, err = late.Exec(insert.query, insert.args...)
+	must(t, err)
+
+	rotated := make(chan error, 1)
+	go func() { rotated <- rotating.s.RotateDataKey(t.Context()) }()
+	eventually(t, "the rotation waits or ends", func() bool { return len(rotated) > 0 || f.waitingForLocks() > 0 })
+	must(t, late.Commit())
+	must(t, <-rotated)
+	yields(f, r)(open(t, opts).s.Get(t.Context(), r.Key))
+}
+
+func (f fixture) waitingForLocks() int {
+	return len(f.rows(`SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`))
 }
 
 func TestARotationMendsARecordUnderAnEarlierKey(t *testing.T) {
@@ -176,11 +227,7 @@ func TestNoReplicaJoinsDuringARotation(t *testing.T) {
 	t.Parallel()
 	opts := newOptions(t, testenv.Postgres(t))
 	f, rotating := open(t, opts), open(t, opts)
-	waiting := func(n int) func() bool {
-		return func() bool {
-			return len(f.rows(`SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)) == n
-		}
-	}
+	waiting := func(n int) func() bool { return func() bool { return f.waitingForLocks() == n } }
 	halfway, err := f.s.db.pool.BeginTx(t.Context(), nil)
 	must(t, err)
 	_, err = halfway.Exec(`LOCK TABLE plans`)
