@@ -57,7 +57,7 @@ var crashTable = slices.Concat(settlingTable, []interruption{
 func TestCrashAtEachBoundaryOnPostgres(t *testing.T) {
 	t.Parallel()
 	b, proxy := backend.New(t, backend.Options{}), newStoreProxy(t)
-	g := serve(t, postgresStore(t, proxy.url)+shortLease+interruptibleConfig(b.URL, "10m"))
+	g := serve(t, postgresStore(t, proxy.url)+interruptibleConfig(b.URL, "10m"))
 	writes := prepareCutWrites(g.client, b, crashTable)
 	intents, outcomes := stallBackendFor(g, writes)
 

@@ -38,7 +38,7 @@ func TestAnOutcomeOutlastsAFullDiskUnderSQLite(t *testing.T) {
 func TestAnOutcomeIsSpooledOnceTheDiskHasRoom(t *testing.T) {
 	t.Parallel()
 	b, proxy := backend.New(t, backend.Options{}), newStoreProxy(t)
-	g := serve(t, postgresStore(t, proxy.url)+shortLease+interruptibleConfig(b.URL, "10m"))
+	g := serve(t, postgresStore(t, proxy.url)+interruptibleConfig(b.URL, "10m"))
 	l := startLateCall(g.client, b, "thing", http.MethodPost, false)
 	free := testenv.FillDisk(t, g.cmd.Process.Pid)
 	proxy.cut()

@@ -261,7 +261,7 @@ providers:
 func TestTwoReplicasCheckEachRecordOnceInAPeriod(t *testing.T) {
 	t.Parallel()
 	const records, batch = 130, 100
-	b, store := backend.New(t, backend.Options{}), postgresStore(t, testenv.Postgres(t))+shortLease
+	b, store := backend.New(t, backend.Options{}), postgresStore(t, testenv.Postgres(t))
 	sites := []*site{newEstateSite(t, b, store), newEstateSite(t, b, store)}
 	sites[0].plain, sites[1].plain = true, true
 	replicas := []*gateway{sites[0].serve(), sites[1].serve()}

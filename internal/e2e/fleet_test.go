@@ -253,7 +253,7 @@ func TestOneReplicaRunsAPass(t *testing.T) {
 	t.Parallel()
 	b, r := backend.New(t, backend.Options{}), newRepository(t, t.TempDir())
 	hash := r.commit("ns.yaml", "{kind: Namespace, name: acme}", "all.yaml", layerOf(`thing: {$type: test_object, name: "${ns}"}`))
-	s := newSite(t, postgresStore(t, testenv.Postgres(t))+shortLease+sandboxConfig(b)+fleetConfig(r, "mode: enforce, interval: 100ms"))
+	s := newSite(t, postgresStore(t, testenv.Postgres(t))+sandboxConfig(b)+fleetConfig(r, "mode: enforce, interval: 100ms"))
 	one := s.serve()
 	eventually(t, "the object is made", func() bool { return fleetObjects(b) == "acme=" })
 

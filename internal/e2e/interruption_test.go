@@ -15,9 +15,6 @@ import (
 	"github.com/tofugate/tofugate/internal/testprovider/backend"
 )
 
-// shortLease goes after a PostgreSQL `store` section. It is as short as a busy machine can renew.
-const shortLease = "  lease: 5s\n"
-
 // shortTimeout is a provider timeout that a test waits out. Its other calls must fit in it on a busy
 // machine, and so must the start of a process that settles.
 const shortTimeout = "12s"

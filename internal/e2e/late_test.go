@@ -79,7 +79,7 @@ func orphansLogged(g *gateway) (lines []string) {
 func TestLateResultsOfAFrozenReplica(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	config := postgresStore(t, testenv.Postgres(t)) + shortLease + interruptibleConfig(b.URL, "10m")
+	config := postgresStore(t, testenv.Postgres(t)) + interruptibleConfig(b.URL, "10m")
 	frozen, other := serve(t, config), serve(t, config)
 	start := func(name, call string) *lateCall { return startLateCall(frozen.client, b, name, call, false) }
 	decided, forgotten, removed := start("decided", "POST"), start("forgotten", "POST"), start("removed", "POST")
@@ -126,7 +126,7 @@ func TestLateResultsOfAFrozenReplica(t *testing.T) {
 func TestAFencedReplicaSettlesForOneThatDiedSettling(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	config := postgresStore(t, testenv.Postgres(t)) + shortLease + interruptibleConfig(b.URL, "10m")
+	config := postgresStore(t, testenv.Postgres(t)) + interruptibleConfig(b.URL, "10m")
 	frozen, other := serve(t, config), serve(t, config)
 	l := startLateCall(frozen.client, b, "thing", "POST", true)
 

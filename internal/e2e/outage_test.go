@@ -22,7 +22,7 @@ func spoolACreate(g *gateway, b *backend.Backend, proxy *storeProxy) *lateCall {
 func TestAnOutcomeOutlastsAStoreOutage(t *testing.T) {
 	t.Parallel()
 	b, proxy := backend.New(t, backend.Options{}), newStoreProxy(t)
-	g := serve(t, postgresStore(t, proxy.url)+shortLease+interruptibleConfig(b.URL, "10m"))
+	g := serve(t, postgresStore(t, proxy.url)+interruptibleConfig(b.URL, "10m"))
 	l := spoolACreate(g, b, proxy)
 
 	g.get("/readyz").is(503)
@@ -47,7 +47,7 @@ func TestAnOutcomeOutlastsAStoreOutage(t *testing.T) {
 func TestTheSpoolDecidesWhatAnotherReplicaCouldNot(t *testing.T) {
 	t.Parallel()
 	b, proxy := backend.New(t, backend.Options{}), newStoreProxy(t)
-	config := postgresStore(t, proxy.url) + shortLease + interruptibleConfig(b.URL, "10m")
+	config := postgresStore(t, proxy.url) + interruptibleConfig(b.URL, "10m")
 	g, other := serve(t, config), serve(t, strings.Replace(config, proxy.url, proxy.direct, 1))
 	l := spoolACreate(g, b, proxy)
 
@@ -114,7 +114,7 @@ func TestACommitThatLandsUnacknowledgedIsNotRepeated(t *testing.T) {
 func TestNoCallIsSentOnALeaseThatHasLapsed(t *testing.T) {
 	t.Parallel()
 	b, proxy := backend.New(t, backend.Options{}), newStoreProxy(t)
-	config := postgresStore(t, proxy.url) + shortLease + interruptibleConfig(b.URL, "10m")
+	config := postgresStore(t, proxy.url) + interruptibleConfig(b.URL, "10m")
 	g, other := serve(t, config), serve(t, strings.Replace(config, proxy.url, proxy.direct, 1))
 	w := prepareCutWrites(g.client, b, []interruption{{kind: aCreate, moment: afterIntent}})[0]
 

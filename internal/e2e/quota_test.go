@@ -116,7 +116,7 @@ func TestWhatAQuotaCounts(t *testing.T) {
 func TestACrashLeaksNoQuota(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	store := postgresStore(t, testenv.Postgres(t)) + shortLease
+	store := postgresStore(t, testenv.Postgres(t))
 	doomed, other := newQuotaSite(t, b, store).serve(), newQuotaSite(t, b, store).serve()
 	stall := b.Inject(backend.Fault{Method: "PUT", Stall: true, Status: http.StatusBadRequest})
 	defer stall.Release()

@@ -161,9 +161,6 @@ func TestAModulesNewVersionReachesEveryInstance(t *testing.T) {
 	t.Parallel()
 	onBothStores(t, func(t *testing.T, store string) {
 		const namespaces, each = 20, 10
-		if store != "" {
-			store += shortLease
-		}
 		b := backend.New(t, backend.Options{})
 		s := newSite(t, strings.Replace(estateConfig(b, store), "{pair: {file: pair.yaml}}", "{app: {module: ./app}}", 1))
 		s.plain = true

@@ -48,7 +48,7 @@ func requireNoOrphan(t *testing.T, g *gateway) {
 func TestSettlingAfterALapsedLease(t *testing.T) {
 	t.Parallel()
 	b := backend.New(t, backend.Options{})
-	config := postgresStore(t, testenv.Postgres(t)) + shortLease + interruptibleConfig(b.URL, "10m")
+	config := postgresStore(t, testenv.Postgres(t)) + interruptibleConfig(b.URL, "10m")
 	victim, survivor := serve(t, config), serve(t, config)
 	writes := stallSettlingTable(victim, b)
 	for _, w := range writes {

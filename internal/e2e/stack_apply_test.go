@@ -207,7 +207,7 @@ func TestAStackApplyIsCutShort(t *testing.T) {
 			store = "store:\n"
 		}
 		b := backend.New(t, backend.Options{})
-		g := serve(t, store+shortLease+stackboxConfig(b))
+		g := serve(t, store+stackboxConfig(b))
 		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 			s := newStackbox(g.client, b, signal.String())
 			stall := s.stall("POST", "b")

@@ -172,7 +172,7 @@ providers:
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
 		from, to := testenv.Postgres(t), testenv.Postgres(t)
-		store, dump := postgresStore(t, from)+shortLease, filepath.Join(t.TempDir(), "backup.dump")
+		store, dump := postgresStore(t, from), filepath.Join(t.TempDir(), "backup.dump")
 		test(t, store, func(original *site, providers string) *site {
 			original.printsAndExits(1, "store backup backup.db", "pg_dump")
 			for _, args := range [][]string{

@@ -140,7 +140,7 @@ func newRecorder(t *testing.T, kind string) *recorder {
 	store := ""
 	if kind == "postgres" {
 		r.proxy = newStoreProxy(t)
-		store = "  url: ${env.STORE_URL}\n" + shortLease
+		store = "  url: ${env.STORE_URL}\n"
 		env = append(env, "STORE_URL="+r.proxy.url)
 	}
 	s := newSite(t, fmt.Sprintf(fixtureConfig, sha256.Sum256([]byte(fixtureToken)), store), env...)

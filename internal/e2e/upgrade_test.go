@@ -88,7 +88,7 @@ func openFixture(t *testing.T, dir, program string, prepare func(*site)) *upgrad
 	s.config = filepath.Join(s.dir, "tofugate.yaml")
 	must(t, os.CopyFS(s.dir, os.DirFS(dir)))
 	must(t, os.CopyFS(filepath.Join(s.dir, ".tofugate", "spool"), os.DirFS(filepath.Join(dir, "spool"))))
-	s.configure(readText(t, s.config))
+	s.configure(strings.Replace(readText(t, s.config), "  lease: 3s\n", "", 1)) // which a busy machine cannot keep
 	if dump := readText(t, dir, "store.sql"); filepath.Base(dir) == "postgres" {
 		s.env = append(s.env, "STORE_URL="+restorePostgres(t, dump))
 	} else {

@@ -96,9 +96,6 @@ func (r *receiver) answer(t *testing.T, status int) (wait func()) {
 func TestWebhooks(t *testing.T) {
 	t.Parallel()
 	onBothStores(t, func(t *testing.T, store string) {
-		if store != "" {
-			store += shortLease
-		}
 		all, some := newReceiver(t), newReceiver(t)
 		e := newEstate(t, store)
 		write := func(ns, name string, value int) {
