@@ -146,9 +146,10 @@ func aProtectedStackStays(_ *testing.T, e estate) {
 // The renewal comes when the delete has been selected, and is being planned.
 func aRenewalJustInTimeHolds(t *testing.T, e estate) {
 	path := e.at("resources/test_object/a")
-	e.put(path, `{"ttl": "1s", "spec": {"name": "renewed.a"}}`).is(201)
+	e.put(path, `{"spec": {"name": "renewed.a"}}`).is(201)
 	stall := e.backend.Inject(backend.Fault{Method: "GET", Name: "renewed.a", Stall: true})
-	<-stall.Arrived
+	e.patch(path, `{"ttl": "1s"}`).is(200)
+	receive(t, "the expiry reads the object", stall.Arrived)
 	e.patch(path, `{"ttl": "1h"}`).is(200)
 	e.put(e.at("resources/test_object/later"), `{"ttl": "1s", "spec": {"name": "renewed.later"}}`).is(201)
 	stall.Release()

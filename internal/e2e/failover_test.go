@@ -85,7 +85,7 @@ func underSteadyWrites(t *testing.T, url string, happen func(b *backend.Backend,
 		t.Errorf("%d objects were created and updated, and the backend has %+v", acknowledged, objects)
 	}
 	for _, g := range replicas {
-		g.get("/readyz").is(200)
+		eventually(t, "the replica is ready", func() bool { return g.get("/readyz").status == 200 })
 	}
 }
 

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -29,6 +30,7 @@ type receiver struct {
 	secret  string
 	status  int // to answer with in place of taking a delivery
 	refused int
+	proven  map[string]bool // the names whose deliveries verified, though they were refused
 	taken   []sdk.Event
 }
 
@@ -40,15 +42,17 @@ func newReceiver(t *testing.T) *receiver {
 		if request.URL.Path == "/moved" {
 			t.Error("a redirect was followed")
 		}
-		if r.status != 0 {
-			r.refused++
-			http.Redirect(w, request, "/moved", r.status)
-			return
-		}
 		body, _ := io.ReadAll(request.Body)
 		verifier, _ := standardwebhooks.NewWebhook(r.secret)
 		var e sdk.Event
-		if err := verifier.Verify(body, request.Header); err != nil || json.Unmarshal(body, &e) != nil || request.Header.Get("webhook-id") != e.ID {
+		err := errors.Join(verifier.Verify(body, request.Header), json.Unmarshal(body, &e))
+		if r.status != 0 {
+			r.refused++
+			r.proven[e.Data.Name] = err == nil
+			http.Redirect(w, request, "/moved", r.status)
+			return
+		}
+		if err != nil || request.Header.Get("webhook-id") != e.ID {
 			t.Errorf("the delivery %s with %v: %v", body, request.Header, err)
 		}
 		if !slices.ContainsFunc(r.taken, func(seen sdk.Event) bool { return seen.ID == e.ID }) {
@@ -87,7 +91,7 @@ func (r *receiver) gets(t *testing.T, want ...string) {
 
 // answer makes the receiver refuse deliveries, and returns a wait until it has refused a few.
 func (r *receiver) answer(t *testing.T, status int) (wait func()) {
-	r.with(func() { r.status, r.refused = status, 0 })
+	r.with(func() { r.status, r.refused, r.proven = status, 0, map[string]bool{} })
 	return func() {
 		eventually(t, "deliveries are refused", func() (enough bool) { r.with(func() { enough = r.refused >= 3 }); return enough })
 	}
@@ -99,7 +103,9 @@ func TestWebhooks(t *testing.T) {
 		all, some := newReceiver(t), newReceiver(t)
 		e := newEstate(t, store)
 		write := func(ns, name string, value int) {
-			e.put(ns+"/resources/test_nested/"+name, fmt.Sprintf(`{"spec": {"value": "%d"}}`, value))
+			if r := e.put(ns+"/resources/test_nested/"+name, fmt.Sprintf(`{"spec": {"value": "%d"}}`, value)); r.status/100 != 2 {
+				t.Fatal(r)
+			}
 		}
 		write("acme", "z", 1) // before there is any webhook
 		e.gateway.site.write("all.secret", all.secret+"\n")
@@ -130,7 +136,11 @@ webhooks:
 		old := all.secret
 		all.with(func() { all.secret = "whsec_" + newKey() })
 		e.gateway.site.replace("all.secret", old+"\n"+all.secret+"\n")
-		all.answer(t, http.StatusInternalServerError)() // so that none is under way that has only the old signature
+		all.answer(t, http.StatusInternalServerError)
+		eventually(t, "none is under way that has only the old signature", func() (signed bool) {
+			all.with(func() { signed = all.proven["a"] && all.proven["b"] })
+			return signed
+		})
 		all.answer(t, 0)
 		all.gets(t, "a1", "a2", "a3", "a4", "b1", "b2", "b3")
 	})

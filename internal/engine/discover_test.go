@@ -92,9 +92,10 @@ func TestAnEndlessListEndsInATimeout(t *testing.T) {
 	b := newBench(t, ownedConfig)
 	b.fill(1, 1)
 	b.discoverAll(b.search(`{}`, 1)) // so that the process is running
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	endless := b.search(`{endless: true}`, 1)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
-	if page, _, err := b.engine.Discover(ctx, b.search(`{endless: true}`, 1)); !problem.Is(err, problem.Timeout) {
+	if page, _, err := b.engine.Discover(ctx, endless); !problem.Is(err, problem.Timeout) {
 		t.Errorf("got %v, %v", page, err)
 	}
 }

@@ -35,6 +35,7 @@ func TestAFollowerThatFallsBehindMissesNothingAndCostsNoMemory(t *testing.T) {
 	defer db.Close()
 	log := slog.New(slog.DiscardHandler)
 	f := New(journal.New(db, nil, log), log)
+	f.waiting.Add(1) // so that it counts as followed however long a commit takes
 	var polling sync.WaitGroup
 	defer polling.Wait()
 	defer stop()
