@@ -27,6 +27,8 @@ type Transition struct {
 	Resumes string `json:"-"`
 	// Closable refuses the opening with ErrClosed while another operation has closed the namespace.
 	Closable bool `json:"-"`
+	// Unchanged refuses the opening with ErrStale if this record has been changed since it was read.
+	Unchanged *Record `json:"-"`
 }
 
 // Change takes a record from one form to another: ErrStale if it no longer has the first, or if its

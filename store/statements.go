@@ -19,6 +19,11 @@ func (s *Store) operationStatements(t Transition) []statement {
 			refusal: ErrClosed,
 		})
 	}
+	if r := t.Unchanged; r != nil {
+		statements = append(statements, statement{
+			query: `UPDATE records SET version = version WHERE uid = $1 AND version = $2`, args: []any{r.UID, r.Version}, refusal: ErrStale,
+		})
+	}
 	if key := t.Idempotency; key != nil {
 		// A late result may have made a success of the operation that had the key, and so used it up.
 		statements = append(statements, statement{

@@ -34,7 +34,7 @@ func TestApprovals(t *testing.T) {
 			"all-import": everyImportAwaitsApproval, "all-secrets": whatWaitsKeepsItsSecrets, "prod-clients": approvingFromClients,
 			"prod-empty": emptyingAwaitsApproval, "prod-retry": theRetryOfAnInterruptedWriteAsksAgain,
 			"edit-led": whoLedToARepairCannotApproveIt, "edit-swap": aReplacementIsAnUpdateToo, "all-left": emptyingWithdrawsWhatWaits,
-			"stacks": aRuleMayNameStacks,
+			"stacks": aRuleMayNameStacks, "prod-renewed": aRenewedExpiryDoesNotAsk,
 		}
 		everyKind(tests, "all-steps", eachWriteAwaitsApproval)
 		everyKind(tests, "prod-round", nothingGoesRound)
@@ -241,6 +241,21 @@ func anExpiryAwaitsApproval(t *testing.T, e estate) {
 	e.holds("a.first=v1")
 	e.by("bob").post(ask()+"/approve", "").is(200).has("/caller", "system:expiry")
 	e.awaitEvent("expired test_object/x 1")
+}
+
+func aRenewedExpiryDoesNotAsk(t *testing.T, e estate) {
+	path := e.at("resources/test_object/x")
+	e.write(writtenKinds["object"], "", "a", "").is(201)
+	stall := e.backend.Inject(backend.Fault{Method: "GET", Name: e.ns + ".a.first", Stall: true})
+	e.patch(path, `{"ttl": "1s"}`).is(200)
+	receive(t, "the expiry is being planned", stall.Arrived)
+	e.patch(path, `{"ttl": "1h"}`).is(200)
+	e.put(e.at("resources/test_nested/later"), `{"ttl": "1s", "spec": {}}`).is(201)
+	stall.Release()
+	e.awaitEvent("expired test_nested/later 1") // in a later pass
+	if waiting := e.awaiting(); len(waiting) > 0 {
+		t.Errorf("%q await approval", waiting)
+	}
 }
 
 func aRepairAwaitsApproval(t *testing.T, e estate) {

@@ -194,7 +194,7 @@ func (r request) foretellApproval(p plan, preview any) bool {
 
 // await stores a write that needs approval. The gateway's own errands come round again and again, so each
 // asks only once for the same thing.
-func (g *Gateway) await(ctx context.Context, r request, kind string, key *store.Idempotency, asked *petition) (ending, error) {
+func (g *Gateway) await(ctx context.Context, r request, kind string, key *store.Idempotency, asked *petition, prior *record.Record) (ending, error) {
 	if r.Errand != "" {
 		waiting, err := g.journal.Operations(ctx, store.OperationFilter{
 			Namespace: r.Namespace, Types: []string{r.key.Type}, Name: r.key.Name, Status: store.Awaiting, Limit: 20,
@@ -211,7 +211,7 @@ func (g *Gateway) await(ctx context.Context, r request, kind string, key *store.
 	op := g.begin(r.Call, kind, r.key, key)
 	defer op.Leave()
 	op.Terms, op.About, op.Closable = record.Marshal(asked), asked.about(r.key), !r.Errand.traits().closes
-	return ending{target: r.key, operation: op.ID, pending: true, awaiting: asked}, op.Await(ctx)
+	return ending{target: r.key, operation: op.ID, pending: true, awaiting: asked}, op.Await(ctx, prior)
 }
 
 // show is the body of the 202 for a write that awaits approval: its dry run, which says so.

@@ -99,7 +99,7 @@ func (g *Gateway) decide(ctx context.Context, c Call, v Verdict, d decision) err
 		return err
 	}
 	defer op.Leave()
-	return op.Await(ctx)
+	return op.Await(ctx, nil)
 }
 
 // alreadyDecided is the problem with a decision that comes too late, unless it only repeats one.

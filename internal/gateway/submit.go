@@ -141,8 +141,8 @@ func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store
 	var p plan
 	var room *store.Room
 	var asked *petition
+	var prior *record.Record
 	err = g.reading(ctx, r.timeout, func(ctx context.Context) (err error) {
-		var prior *record.Record
 		if p, prior, err = g.plan(ctx, r, earlier); err != nil {
 			return err
 		}
@@ -164,7 +164,7 @@ func (g *Gateway) attempt(ctx context.Context, r request, seat *seat, key *store
 	case r.DryRun:
 		return e, g.auditReveal(ctx, r.Call, r.key)
 	case asked != nil:
-		return g.await(ctx, r, r.kindOf(p), key, asked)
+		return g.await(ctx, r, r.kindOf(p), key, asked, prior)
 	case r.Errand.traits().skipsIdle && r.approved == nil && p.idle():
 		return e, nil
 	}

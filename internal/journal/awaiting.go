@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tofugate/tofugate/internal/problem"
+	"github.com/tofugate/tofugate/internal/record"
 	"github.com/tofugate/tofugate/store"
 )
 
@@ -12,9 +13,12 @@ import (
 var ErrDecided = errors.New("the operation has been decided meanwhile")
 
 // Await stores the operation, with its Terms, as one that has done nothing and holds no lock. It stays
-// so until it is resumed.
-func (o *Operation) Await(ctx context.Context) error {
+// so until it is resumed. If prior is not nil and has changed since it was read, that is store.ErrStale.
+func (o *Operation) Await(ctx context.Context, prior *record.Record) error {
 	t := o.transition()
+	if prior != nil {
+		t.Unchanged = &prior.Row
+	}
 	t.Operation.Status, t.Operation.Replica = store.Awaiting, store.NewID("token_")
 	if o.resumes == "" {
 		t.Events = append(t.Events, event(AwaitingApproval, t.Operation, o.About))
