@@ -92,7 +92,8 @@ func (r rotation) shutOutReplicas(ctx context.Context) error {
 		return err
 	}
 	// A commit that was sent under a lease may still be on its way, and its rows are to be sealed again too.
-	return r.exec(ctx, statement{query: `LOCK TABLE operations, idempotency, records, record_revisions, steps, plans, fleets IN SHARE MODE`})
+	// A revision comes with a change to one of these, and format 1 has no table for them.
+	return r.exec(ctx, statement{query: `LOCK TABLE operations, idempotency, records, steps, plans, fleets IN SHARE MODE`})
 }
 
 func (r rotation) requireNoLease(ctx context.Context) error {
