@@ -19,11 +19,6 @@ func (s *Store) operationStatements(t Transition) []statement {
 			refusal: ErrClosed,
 		})
 	}
-	if r := t.Unchanged; r != nil {
-		statements = append(statements, statement{
-			query: `UPDATE records SET version = version WHERE uid = $1 AND version = $2`, args: []any{r.UID, r.Version}, refusal: ErrStale,
-		})
-	}
 	if key := t.Idempotency; key != nil {
 		// A late result may have made a success of the operation that had the key, and so used it up.
 		statements = append(statements, statement{
@@ -32,6 +27,11 @@ func (s *Store) operationStatements(t Transition) []statement {
 				AND NOT EXISTS (SELECT 1 FROM operations WHERE id = $4 AND status = 'succeeded')`,
 			args:    []any{s.keys.sum("idempotency", key.Key), s.keys.sum("fingerprint", key.Fingerprint), o.ID, key.Replaces},
 			refusal: ErrKeyTaken,
+		})
+	}
+	if r := t.Unchanged; r != nil { // after the key, as every opening locks them in that order
+		statements = append(statements, statement{
+			query: `UPDATE records SET version = version WHERE uid = $1 AND version = $2`, args: []any{r.UID, r.Version}, refusal: ErrStale,
 		})
 	}
 	return statements
