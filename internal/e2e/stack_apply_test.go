@@ -203,9 +203,6 @@ func TestAStackApplyIsCutShort(t *testing.T) {
 	t.Parallel()
 	document := stackOf(objectAt("a"), objectAt("b", "value: '${a.id}'"), objectAt("c", "value: '${b.id}'"))
 	onBothStores(t, func(t *testing.T, store string) {
-		if store == "" {
-			store = "store:\n"
-		}
 		b := backend.New(t, backend.Options{})
 		g := serve(t, store+stackboxConfig(b))
 		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
