@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -84,6 +85,11 @@ func dial(address string) (*connection, error) {
 
 // send makes a request, and requires a status.
 func (c *connection) send(method, path, body string, status int) error {
+	return c.sendFor(&c.body, method, path, body, status)
+}
+
+// sendFor is send with another place for the body of an answer that has the right status.
+func (c *connection) sendFor(into io.Writer, method, path, body string, status int) error {
 	c.request = fmt.Appendf(c.request[:0], "%s %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer key-of-bench\r\nContent-Length: %d\r\n\r\n%s",
 		method, path, len(body), body)
 	if _, err := c.Write(c.request); err != nil {
@@ -95,7 +101,10 @@ func (c *connection) send(method, path, body string, status int) error {
 	}
 	defer answer.Body.Close()
 	c.body.Reset()
-	if _, err := c.body.ReadFrom(answer.Body); err != nil {
+	if answer.StatusCode != status {
+		into = &c.body
+	}
+	if _, err := io.Copy(into, answer.Body); err != nil {
 		return err
 	}
 	if answer.StatusCode != status {

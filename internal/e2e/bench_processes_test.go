@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -103,9 +104,11 @@ func (b bench) everyAWSType() *site {
     data: {"*": {}}`, testenv.FreePort(b)))
 }
 
+// describeToAll keeps no answer. Under the race detector the copies would take gigabytes, and freeze this
+// process for seconds, with the proxies and backends of every other test.
 func (g *subject) describeToAll() {
 	g.unmeasured(manyCallers, manyCallers, func(caller, _ int) error {
-		return g.callers[caller].send(http.MethodGet, "/openapi.json", "", http.StatusOK)
+		return g.callers[caller].sendFor(io.Discard, http.MethodGet, "/openapi.json", "", http.StatusOK)
 	})
 }
 
